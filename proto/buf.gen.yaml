@@ -1,0 +1,17 @@
+version: v2
+clean: true
+plugins:
+  - local: protoc-gen-ts_proto
+    out: clients/typescript/gen
+    strategy: all
+    opt:
+      - forceLong=bigint
+      - outputServices=grpc-js
+      - outputJsonMethods=false
+      - outputPartialMethods=false
+      - removeEnumPrefix=true
+      - unrecognizedEnum=false
+      - importSuffix=.js
+      - esModuleInterop=true
+      - env=node
+      - annotateFilesWithVersion=false

@@ -1,0 +1,12 @@
+/** The statuses of sysexits.h, and flock's 1. */
+export const Exit = { notAcquired: 1, usage: 64, unavailable: 69, lockLost: 75, denied: 77 } as const;
+
+/** Ends the command with one line on stderr. */
+export class CommandError extends Error {
+  constructor(
+    message: string,
+    readonly status: number,
+  ) {
+    super(message);
+  }
+}

@@ -1,0 +1,38 @@
+import { freePort, tenure } from "./process.mjs";
+
+/** A real `tenure serve` process on loopback. */
+export class Coordinator {
+  /**
+   * A Redis that has just started might have forgotten holders, so its first grant waits for `maxTtl` plus a second.
+   * Keep `maxTtl` short, or share one Redis among many tests and give each a namespace.
+   */
+  static async start({ redis, maxTtl = "3s", args = [], env } = {}) {
+    const coordinator = new Coordinator();
+    coordinator.port = await freePort();
+    coordinator.address = `127.0.0.1:${coordinator.port}`;
+    coordinator.env = { ...process.env, ...env };
+    const store = redis ? ["--redis", redis.url ?? redis] : [];
+    coordinator.args = ["serve", "--listen", coordinator.address, "--max-ttl", maxTtl, ...store, ...args];
+    await coordinator.restart();
+    return coordinator;
+  }
+
+  /** Kills the coordinator if it runs, and starts it on the same port. */
+  async restart() {
+    await this.stop();
+    this.process = tenure(this.args, { env: this.env });
+    await this.process.waitFor(/^listening on /m);
+  }
+
+  signal(name) {
+    this.process.signal(name);
+  }
+
+  async stop(signal) {
+    return await this.process?.stop(signal);
+  }
+
+  async [Symbol.asyncDispose]() {
+    await this.stop();
+  }
+}

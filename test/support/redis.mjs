@@ -1,0 +1,51 @@
+import { Redis } from "ioredis";
+import { freePort, Process, temporaryDirectory } from "./process.mjs";
+
+/** A real Redis on loopback that saves nothing unless told to. */
+export class RedisServer {
+  /** `args` are further redis-server arguments, such as `["--requirepass", "x"]`. */
+  static async start({ args = [], binary = process.env.REDIS_SERVER ?? "redis-server", password } = {}) {
+    const server = Object.assign(new RedisServer(), { args, binary, password });
+    server.port = await freePort();
+    server.directory = temporaryDirectory();
+    await server.restart();
+    return server;
+  }
+
+  get url() {
+    return `redis://${this.password ? `:${encodeURIComponent(this.password)}@` : ""}127.0.0.1:${this.port}`;
+  }
+
+  /** Kills the server if it runs, and starts it on the same port and directory. */
+  async restart() {
+    await this.stop();
+    const base = ["--bind", "127.0.0.1", "--port", `${this.port}`, "--dir", this.directory, "--save", ""];
+    const auth = this.password ? ["--requirepass", this.password] : [];
+    this.process = new Process(this.binary, [...base, ...auth, ...this.args]);
+    await this.process.waitFor(/Ready to accept connections/);
+  }
+
+  /** Runs one command on a connection of its own. */
+  async call(...command) {
+    const options = { password: this.password, lazyConnect: true, retryStrategy: null, protocol: 2 };
+    const connection = new Redis(this.port, "127.0.0.1", options).on("error", () => {});
+    try {
+      await connection.connect();
+      return await connection.call(...command);
+    } finally {
+      connection.disconnect();
+    }
+  }
+
+  signal(name) {
+    this.process.signal(name);
+  }
+
+  async stop() {
+    await this.process?.stop();
+  }
+
+  [Symbol.asyncDispose]() {
+    return this.stop();
+  }
+}
