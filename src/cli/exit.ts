@@ -10,3 +10,12 @@ export class CommandError extends Error {
     super(message);
   }
 }
+
+/** Runs a step whose errors already name their cause, and gives them an exit status. */
+export async function failWith<Result>(status: number, step: () => Result | Promise<Result>): Promise<Result> {
+  try {
+    return await step();
+  } catch (error) {
+    throw error instanceof CommandError ? error : new CommandError((error as Error).message, status);
+  }
+}

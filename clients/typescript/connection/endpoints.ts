@@ -1,0 +1,100 @@
+import {
+  Client as Channel,
+  type ChannelOptions,
+  credentials,
+  Metadata,
+  type StatusObject,
+  status,
+} from "@grpc/grpc-js";
+import { errorFor, InvalidArgumentError, type Reason, type TenureError, UnavailableError } from "../errors.js";
+import type { ConnectOptions } from "../options.js";
+
+const DEFAULT_PORT = 7420;
+
+const CHANNEL_OPTIONS: ChannelOptions = {
+  // A channel of its own means a new connection, with no backoff left over from another.
+  "grpc.use_local_subchannel_pool": 1,
+  // An `http_proxy` variable would otherwise capture even 127.0.0.1.
+  "grpc.enable_http_proxy": 0,
+  "grpc.enable_retries": 0,
+  "grpc.enable_channelz": 0,
+  // Looking for one costs a DNS query on every new connection.
+  "grpc.service_config_disable_resolution": 1,
+  "grpc.max_receive_message_length": -1,
+};
+
+/** A connection to one coordinator, which closes when its last user leaves. */
+export class Endpoint {
+  readonly #users = new Set<object>();
+
+  constructor(
+    readonly address: string,
+    readonly channel: Channel,
+  ) {}
+
+  join(user: object): void {
+    this.#users.add(user);
+  }
+
+  leave(user: object): void {
+    if (this.#users.delete(user) && this.#users.size === 0) this.channel.close();
+  }
+}
+
+/** The coordinators' addresses, taken in turn, and what every call to them carries. */
+export class Endpoints {
+  readonly addresses: string[];
+  readonly metadata = new Metadata();
+  #sharedTurn = 0;
+  #shared: Endpoint | undefined;
+
+  constructor({ address, namespace }: ConnectOptions) {
+    const list = address ?? (process.env.TENURE_ADDRESS || `127.0.0.1:${DEFAULT_PORT}`);
+    this.addresses = String(list).split(",").map(parseAddress);
+    const name = namespace ?? (process.env.TENURE_NAMESPACE || "default");
+    if (!/^[\w.-]{1,64}$/.test(name)) {
+      throw new InvalidArgumentError('a namespace has 1 to 64 ASCII letters, digits, ".", "_" or "-"');
+    }
+    this.metadata.set("tenure-namespace", name);
+  }
+
+  /** A new connection. Successive turns go round the addresses. */
+  dial(turn: number): Endpoint {
+    const address = this.addresses[turn % this.addresses.length] as string;
+    return new Endpoint(address, new Channel(`dns:${address}`, credentials.createInsecure(), CHANNEL_OPTIONS));
+  }
+
+  /** The connection that calls outside the lease share. */
+  shared(): Endpoint {
+    this.#shared ??= this.dial(this.#sharedTurn++);
+    this.#shared.join(this);
+    return this.#shared;
+  }
+
+  discard(endpoint = this.#shared): void {
+    endpoint?.leave(this);
+    if (endpoint === this.#shared) this.#shared = undefined;
+  }
+}
+
+function parseAddress(text: string): string {
+  const [, host, port = DEFAULT_PORT] = /^([\w.-]+|\[[\da-f:.]+\])(?::(\d{1,5}))?$/i.exec(text.trim()) ?? [];
+  if (!host || Number(port) < 1 || Number(port) > 65_535) {
+    // Someone may have put a Redis URL here, with its password.
+    const shown = JSON.stringify(text.replace(/.*@/s, "...@"));
+    throw new InvalidArgumentError(`an address is host:port, such as 127.0.0.1:${DEFAULT_PORT}, not ${shown}`);
+  }
+  return `${host}:${port}`;
+}
+
+/** The one place where a gRPC status becomes an error of ours. */
+export function errorFromStatus(address: string, { code, details, metadata }: StatusObject): TenureError {
+  const [reason] = metadata.get("tenure-reason");
+  const [retryAfterMs] = metadata.get("tenure-retry-after-ms");
+  if (reason) return errorFor(String(reason) as Reason, details, retryAfterMs ? Number(retryAfterMs) : undefined);
+  return unreachable(address, details.replace(/\.? Resolution note: *$/, "") || status[code]);
+}
+
+export function unreachable(address: string, cause: string): UnavailableError {
+  return new UnavailableError(`cannot reach a coordinator at ${address}: ${cause}`, "UNREACHABLE");
+}

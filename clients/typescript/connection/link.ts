@@ -1,0 +1,184 @@
+import { type TenureError, UnavailableError } from "../errors.js";
+import type { LeaseRequest, LeaseRequest_Open, LeaseResponse } from "../gen/tenure/v1/lock.js";
+import type { Moment } from "../lease/deadline.js";
+import type { Endpoint, Endpoints } from "./endpoints.js";
+import { MAX_PATIENCE_MS, Stream, type StreamListener } from "./stream.js";
+
+const MIN_ATTEMPT_MS = 100;
+const MAX_ATTEMPT_MS = 8_000;
+const MAX_UNANSWERED_ATTEMPTS = 4;
+const FIRST_BACKOFF_MS = 20;
+const MAX_BACKOFF_MS = 2_000;
+const MAX_BACKOFF_WITH_LEASE_MS = 200;
+
+export interface LinkListener {
+  /** How long the lease has left. */
+  remainingMs(): number;
+  describe(streamNumber: number): LeaseRequest_Open;
+  /** Of a frame that is not `current`, only a renewal or a loss counts: a later open may overrule the rest. */
+  frame(frame: LeaseResponse, renewedAt: Moment | undefined, current: boolean): void;
+  /** The stream ended in a way that the coordinator may take for a drop. */
+  broke(): void;
+  interrupted(error: TenureError): void;
+  /** Every address has been tried in vain. The link goes on trying until told to rest. */
+  failed(error: TenureError): void;
+}
+
+/**
+ * Keeps a lease attached to some coordinator.
+ *
+ * Only the newest stream carries requests. Older ones that went silent stay open until a newer one is answered: closing
+ * one could count as a drop, and if it was only slow, its renewals keep the lease alive meanwhile.
+ */
+export class Link implements StreamListener {
+  /** Why no stream is ready, if one has failed since the last was. */
+  trouble: TenureError | undefined;
+  #current: Stream | undefined;
+  #older: Stream[] = [];
+  /** A connection that has just shown that it works, for the next stream. */
+  #spare: Endpoint | undefined;
+  #turn = 0;
+  #lastNumber = 0;
+  #failures = 0;
+  #roundError: TenureError | undefined;
+  #retryTimer: NodeJS.Timeout | undefined;
+  #closing: Promise<unknown> = Promise.resolve();
+  #closed = false;
+
+  constructor(
+    private readonly endpoints: Endpoints,
+    private readonly listener: LinkListener,
+  ) {}
+
+  get ready(): boolean {
+    return this.#current?.opened ?? false;
+  }
+
+  wake(): void {
+    if (!this.#current && !this.#retryTimer) this.#attempt();
+  }
+
+  send(frame: LeaseRequest): void {
+    this.#current?.send(frame);
+  }
+
+  /** Has the coordinator restate the lease, on a new stream. */
+  resume(): void {
+    if (!this.#current?.opened) return;
+    this.#older.push(this.#current);
+    this.#attempt();
+  }
+
+  /** Ends the lease, and with it everything that keeps the process alive. */
+  rest(): void {
+    clearTimeout(this.#retryTimer);
+    const current = this.#current;
+    for (const stream of this.#older.splice(0)) stream.cancel();
+    this.#current = this.#retryTimer = this.trouble = this.#roundError = undefined;
+    this.#failures = 0;
+    if (current) this.#closing = Promise.all([this.#closing, this.#close(current)]).then(() => {});
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    this.rest();
+    this.#keepSpare(undefined);
+    await this.#closing;
+  }
+
+  frame(stream: Stream, frame: LeaseResponse, renewedAt: Moment | undefined): void {
+    if (frame.opened) {
+      // Redis now ignores these, so closing them is no drop.
+      for (const older of this.#older) if (older.number < stream.number) older.cancel();
+      this.#older = this.#older.filter((older) => older.number >= stream.number);
+      if (stream === this.#current) {
+        this.trouble = this.#roundError = undefined;
+        this.#failures = 0;
+        this.#keepSpare(undefined);
+      }
+    }
+    // If new connections fail while this one works, its coordinator would renew a lease that nobody can use.
+    if (stream !== this.#current) this.#keepSpare(stream.endpoint);
+    this.listener.frame(frame, renewedAt, stream === this.#current);
+  }
+
+  silent(stream: Stream, error: TenureError): void {
+    if (stream !== this.#current) return;
+    this.#older.push(stream);
+    const unanswered = this.#older.filter((older) => !older.opened);
+    if (unanswered.length > MAX_UNANSWERED_ATTEMPTS) this.#forget(unanswered[0] as Stream);
+    this.#retry(stream, error);
+  }
+
+  ended(stream: Stream, error: TenureError): void {
+    this.#forget(stream);
+    if (stream.opened && (error.reason === "UNREACHABLE" || error.reason === "STREAM_DROPPED")) this.listener.broke();
+    if (stream === this.#current) this.#retry(stream, error);
+  }
+
+  #forget(stream: Stream): void {
+    this.#older = this.#older.filter((older) => older !== stream);
+    stream.cancel();
+  }
+
+  #retry(stream: Stream, error: TenureError): void {
+    this.#current = undefined;
+    this.trouble = error;
+    if (!stream.opened) {
+      this.#failures++;
+      // A coordinator's own word says more than another's absence.
+      if (error.reason !== "UNREACHABLE" || !this.#roundError || this.#roundError.reason === "UNREACHABLE") {
+        this.#roundError = error;
+      }
+    }
+    const roundOver = !stream.opened && this.#failures % this.endpoints.addresses.length === 0;
+    this.#retryTimer = setTimeout(() => this.#attempt(), roundOver ? this.#backoffMs(error) : 0);
+    if (stream.opened) this.listener.interrupted(error);
+    if (roundOver) {
+      this.trouble = this.#roundError as TenureError;
+      this.#roundError = undefined;
+      this.listener.failed(this.trouble);
+    }
+  }
+
+  #attempt(): void {
+    this.#retryTimer = undefined;
+    const endpoint = this.#spare ?? this.endpoints.dial(this.#turn++);
+    const open = this.listener.describe(++this.#lastNumber);
+    this.#current = new Stream(endpoint, this.endpoints, open, this.#patienceMs(), this);
+    this.#keepSpare(undefined);
+  }
+
+  #keepSpare(endpoint: Endpoint | undefined): void {
+    if (endpoint === this.#spare) return;
+    endpoint?.join(this);
+    this.#spare?.leave(this);
+    this.#spare = endpoint;
+  }
+
+  get #rounds(): number {
+    return Math.floor(this.#failures / this.endpoints.addresses.length);
+  }
+
+  /** While the lease lasts there must be time to try the others. It grows, or a slow coordinator never gets to answer. */
+  #patienceMs(): number {
+    const remainingMs = this.listener.remainingMs();
+    const first = remainingMs > 0 ? Math.min(Math.max(remainingMs / 3, MIN_ATTEMPT_MS), MAX_PATIENCE_MS) : 2_000;
+    return Math.min(first * 1.5 ** this.#rounds, remainingMs > 0 ? MAX_PATIENCE_MS : MAX_ATTEMPT_MS);
+  }
+
+  #backoffMs(error: TenureError): number {
+    const remainingMs = this.listener.remainingMs();
+    const longest = remainingMs > 0 ? Math.min(remainingMs / 4 + 5, MAX_BACKOFF_WITH_LEASE_MS) : MAX_BACKOFF_MS;
+    const jittered = Math.min(FIRST_BACKOFF_MS * 2 ** this.#rounds, longest) * (0.5 + Math.random() / 2);
+    // A recovery says exactly when it will answer.
+    if (error instanceof UnavailableError && error.reason === "RECOVERING") return error.retryAfterMs + jittered / 4;
+    return jittered;
+  }
+
+  async #close(stream: Stream): Promise<void> {
+    // An attempt has the lease's last word only if it gets through, which is not worth waiting for.
+    if (stream.opened && (await stream.close()) && !this.#closed) this.#keepSpare(stream.endpoint);
+    stream.cancel();
+  }
+}

@@ -1,0 +1,84 @@
+import type { ErrorReason } from "./gen/tenure/v1/error_reason.js";
+
+/** The protocol's reasons, and two that only a client can know. */
+export type Reason = keyof typeof ErrorReason | "UNREACHABLE" | "CLIENT_CLOSED";
+
+export class TenureError extends Error {
+  override name = this.constructor.name;
+
+  constructor(
+    message: string,
+    readonly reason: Reason,
+  ) {
+    super(message);
+  }
+}
+
+/** A name, duration, address or other option is malformed or out of range. */
+export class InvalidArgumentError extends TenureError {
+  constructor(message: string) {
+    super(message, "INVALID_ARGUMENT");
+  }
+}
+
+/** The lock is held, and the caller would not wait. */
+export class LockBusyError extends TenureError {}
+
+/** The lock was still held when the wait ended. */
+export class WaitTimeoutError extends TenureError {}
+
+/** The lock may now be someone else's. */
+export class LockLostError extends TenureError {
+  /** What the body of `withLock` returned. */
+  result?: unknown;
+
+  constructor(message: string) {
+    super(message, "LOCK_LOST");
+  }
+}
+
+/** The API key is missing, unknown, or lacks the role. */
+export class DeniedError extends TenureError {}
+
+/** A limit of the coordinator was passed, or Redis is full. */
+export class LimitExceededError extends TenureError {}
+
+/** Nobody can say now whether the lock is free: no coordinator answers, Redis is down, or it is recovering. */
+export class UnavailableError extends TenureError {
+  constructor(
+    message: string,
+    reason: Reason,
+    readonly retryAfterMs = 1_000,
+  ) {
+    super(message, reason);
+  }
+}
+
+export class ClientClosedError extends TenureError {
+  constructor() {
+    super("the client is closed", "CLIENT_CLOSED");
+  }
+}
+
+export function errorFor(reason: Reason, message: string, retryAfterMs?: number): TenureError {
+  switch (reason) {
+    case "INVALID_ARGUMENT":
+      return new InvalidArgumentError(message);
+    case "LOCK_BUSY":
+      return new LockBusyError(message, reason);
+    case "WAIT_TIMED_OUT":
+      return new WaitTimeoutError(message, reason);
+    case "LOCK_LOST":
+      return new LockLostError(message);
+    case "UNAUTHENTICATED":
+    case "PERMISSION_DENIED":
+      return new DeniedError(message, reason);
+    case "LIMIT_EXCEEDED":
+    case "STORE_FULL":
+      return new LimitExceededError(message, reason);
+    case "PROTOCOL_VIOLATION":
+      return new TenureError(message, reason);
+    default:
+      return new UnavailableError(message, reason, retryAfterMs);
+  }
+}

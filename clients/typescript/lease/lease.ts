@@ -1,0 +1,251 @@
+import { randomBytes } from "node:crypto";
+import { hostname } from "node:os";
+import type { Endpoints } from "../connection/endpoints.js";
+import { Link, type LinkListener } from "../connection/link.js";
+import { fromDuration, toDuration } from "../duration.js";
+import {
+  ClientClosedError,
+  errorFor,
+  LockLostError,
+  type Reason,
+  type TenureError,
+  UnavailableError,
+} from "../errors.js";
+import { ErrorReason } from "../gen/tenure/v1/error_reason.js";
+import type { LeaseRequest_Open, LeaseResponse, LeaseResponse_Refused } from "../gen/tenure/v1/lock.js";
+import type { AcquireOptions, ConnectOptions } from "../options.js";
+import { Deadline, type Moment } from "./deadline.js";
+import { Grant } from "./grant.js";
+import { FRAME_COMMANDS, Outbox } from "./outbox.js";
+import { Request, type RequestHost } from "./request.js";
+
+/** An open stream keeps the process alive, so an idle lease ends after this long. The next acquire starts it again. */
+const LINGER_MS = 250;
+const LAST_REQUEST_ID = 2 ** 32 - 1;
+
+export interface LeaseObserver {
+  connected(): void;
+  disconnected(error: TenureError): void;
+  failed(error: TenureError): void;
+  deadlineMoved(): void;
+}
+
+/** All that one client holds and awaits. It is the truth that each new stream restates to the coordinator. */
+export class Lease implements LinkListener, RequestHost {
+  terms: { ttlMs: number; graceMs: number } | undefined;
+  readonly #secret = randomBytes(16);
+  readonly #requests = new Map<number, Request>();
+  readonly #deadline = new Deadline(() => this.#expire());
+  readonly #link: Link;
+  readonly #outbox: Outbox;
+  #lastId = 0;
+  #lingerTimer: NodeJS.Timeout | undefined;
+  #closed = false;
+
+  constructor(
+    endpoints: Endpoints,
+    private readonly options: ConnectOptions,
+    private readonly observer: LeaseObserver,
+  ) {
+    this.#link = new Link(endpoints, this);
+    this.#outbox = new Outbox(this.#link);
+  }
+
+  /** Opens a stream with no requests, to learn whether anyone answers. */
+  probe(): void {
+    this.#link.wake();
+  }
+
+  acquire(name: string, options: AcquireOptions): Promise<Grant> {
+    return new Promise((resolve, reject) => {
+      if (this.#closed) throw new ClientClosedError();
+      options.signal?.throwIfAborted();
+      do this.#lastId = (this.#lastId % LAST_REQUEST_ID) + 1;
+      while (this.#requests.has(this.#lastId));
+      const request = new Request(this, this.#lastId, name, options, resolve, reject);
+      this.#requests.set(request.id, request);
+      this.#outbox.acquire(request);
+      this.#link.wake();
+    });
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    clearTimeout(this.#lingerTimer);
+    this.#deadline.clear();
+    for (const request of this.#requests.values()) if (request.waiting) this.#refuse(request, new ClientClosedError());
+    this.#lose([...this.#requests.values()], "the client was closed");
+    await this.#link.close();
+  }
+
+  trouble(): TenureError | undefined {
+    return this.#link.trouble;
+  }
+
+  withdraw(request: Request): void {
+    // With no lease left, and no stream that could renew it, there is nothing to tell anyone.
+    const unknown = request.state === "unsent" || (this.#link.trouble && this.#deadline.remainingMs === 0);
+    request.state = "releasing";
+    if (unknown) this.#forget(request);
+    else this.#outbox.release(request.id);
+  }
+
+  remainingMs(): number {
+    return this.#deadline.remainingMs;
+  }
+
+  describe(stream: number): LeaseRequest_Open {
+    const requests = [];
+    let unanswered = 0;
+    for (const request of this.#requests.values()) {
+      if (request.state === "releasing") continue;
+      // What the coordinator has accepted is sure to fit in one frame. The rest can follow.
+      const accepted = request.state === "queued" || request.state === "held";
+      if (!accepted) request.state = ++unanswered > FRAME_COMMANDS ? "unsent" : "sent";
+      if (request.state !== "unsent") requests.push(request.toWire());
+    }
+    const { ttlMs, dropGraceMs, label = "" } = this.options;
+    const owner = { host: hostname(), pid: process.pid, label };
+    return {
+      secret: this.#secret,
+      stream,
+      ttl: toDuration(ttlMs),
+      dropGrace: toDuration(dropGraceMs),
+      owner,
+      requests,
+    };
+  }
+
+  frame(frame: LeaseResponse, renewedAt: Moment | undefined, current: boolean): void {
+    const { opened } = frame;
+    if (opened)
+      this.terms = { ttlMs: fromDuration(opened.ttl) as number, graceMs: fromDuration(opened.dropGrace) ?? 0 };
+    // Before the renewal, which must not extend a grant that the same frame says is gone.
+    for (const refused of frame.refused) this.#refused(refused, current);
+    if (this.#closed) return;
+    if (renewedAt && this.terms) {
+      this.#deadline.renew(renewedAt, this.terms.ttlMs);
+      this.observer.deadlineMoved();
+    }
+    if (!current || !this.#link.ready) return;
+
+    for (const { id, position, recovery } of frame.queued) {
+      this.#stillWaiting(id)?.queued(position, fromDuration(recovery) ?? 0);
+    }
+    if (frame.granted.length > 0) this.#granted(frame.granted);
+    for (const id of frame.released) this.#forget(this.#requests.get(id));
+    if (opened) this.#catchUp();
+  }
+
+  broke(): void {
+    this.#deadline.shorten(((this.terms?.graceMs ?? 0) * 2) / 3);
+    this.observer.deadlineMoved();
+  }
+
+  interrupted(error: TenureError): void {
+    for (const request of this.#requests.values()) if (request.waiting && request.overdue) request.giveUp(error);
+    if (this.#requests.size === 0) this.#rest();
+    this.observer.disconnected(error);
+  }
+
+  failed(error: TenureError): void {
+    for (const request of this.#requests.values()) {
+      if (request.state === "releasing") request.onReleased?.();
+      else if (request.waiting && (request.overdue || request.isTry || !(error instanceof UnavailableError)))
+        request.giveUp(error);
+    }
+    if (this.#deadline.remainingMs === 0) this.#forgetReleases();
+    if (this.#requests.size === 0) this.#rest();
+    this.observer.failed(error);
+  }
+
+  #granted(grants: LeaseResponse["granted"]): void {
+    // A grant that arrives after the deadline may be someone else's by now. A resume tells.
+    if (!this.#deadline.check()) {
+      this.#link.resume();
+      return;
+    }
+    for (const { id, token } of grants) {
+      const request = this.#stillWaiting(id);
+      request?.granted(new Grant(request.name, token, this.#deadline, () => this.#release(request)));
+    }
+  }
+
+  #stillWaiting(id: number): Request | undefined {
+    const request = this.#requests.get(id);
+    // An open that was already on its way listed a request that has been given up since.
+    if (!request) this.#outbox.release(id);
+    return request?.waiting ? request : undefined;
+  }
+
+  #refused({ id, reason, message, retryAfter }: LeaseResponse_Refused, current: boolean): void {
+    const request = this.#requests.get(id);
+    if (request?.state === "held" && reason === ErrorReason.LOCK_LOST) this.#lose([request], message);
+    if (!current || !request?.waiting) return;
+    const text = `lock ${JSON.stringify(request.name)}: ${message}`;
+    this.#refuse(request, errorFor(ErrorReason[reason] as Reason, text, fromDuration(retryAfter)));
+  }
+
+  #refuse(request: Request, error: TenureError): void {
+    request.refused(error);
+    this.#forget(request);
+  }
+
+  /** Sends what happened while the open was on its way. A release that the open already made is harmless. */
+  #catchUp(): void {
+    for (const request of this.#requests.values()) {
+      if (request.state === "unsent") this.#outbox.acquire(request);
+      if (request.state === "releasing") this.#outbox.release(request.id);
+    }
+    this.#lingerIfIdle();
+    this.observer.connected();
+  }
+
+  #release(request: Request): Promise<void> {
+    return new Promise((resolve) => {
+      request.onReleased = resolve;
+      this.withdraw(request);
+    });
+  }
+
+  #expire(): void {
+    const cause = this.#link.trouble ? ` (${this.#link.trouble.message})` : "";
+    const held = [...this.#requests.values()].filter((request) => request.state === "held");
+    if (!this.#link.ready) this.#forgetReleases();
+    this.#lose(held, `its lease could not be renewed in time${cause}`);
+  }
+
+  #lose(requests: Request[], cause: string): void {
+    const held = requests.filter((request) => request.state === "held");
+    for (const request of held) {
+      request.grant?.markLost(new LockLostError(`lock ${JSON.stringify(request.name)} was lost: ${cause}`));
+      // Redis may still have the grant, and would keep it for as long as the lease is renewed.
+      if (!this.#closed) this.withdraw(request);
+    }
+    if (this.#closed) for (const request of requests) this.#forget(request);
+    for (const request of held) request.grant?.announceLoss();
+  }
+
+  #forgetReleases(): void {
+    for (const request of this.#requests.values()) if (request.state === "releasing") this.#forget(request);
+  }
+
+  #forget(request: Request | undefined): void {
+    if (!request) return;
+    request.state = "releasing";
+    this.#requests.delete(request.id);
+    request.onReleased?.();
+    this.#lingerIfIdle();
+  }
+
+  #lingerIfIdle(): void {
+    if (this.#requests.size > 0 || this.#closed) return;
+    this.#lingerTimer ??= setTimeout(() => this.#requests.size === 0 && this.#rest(), LINGER_MS);
+    this.#lingerTimer.refresh();
+  }
+
+  #rest(): void {
+    this.#deadline.clear();
+    this.#link.rest();
+  }
+}

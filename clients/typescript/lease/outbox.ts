@@ -1,0 +1,49 @@
+import type { Link } from "../connection/link.js";
+import { EMPTY_FRAME } from "../connection/stream.js";
+import type { Request } from "./request.js";
+
+/** Keeps a frame far below the size limit, and lets the coordinator start while the client is still writing. */
+export const FRAME_COMMANDS = 128;
+
+/** Gathers the acquires and releases of one turn of the event loop into frames. */
+export class Outbox {
+  #acquires = new Set<Request>();
+  #releases: number[] = [];
+  #scheduled = false;
+
+  constructor(private readonly link: Link) {}
+
+  acquire(request: Request): void {
+    this.#acquires.add(request);
+    this.#schedule();
+  }
+
+  release(id: number): void {
+    this.#releases.push(id);
+    this.#schedule();
+  }
+
+  #schedule(): void {
+    if (this.#scheduled) return;
+    this.#scheduled = true;
+    process.nextTick(() => this.#flush());
+  }
+
+  #flush(): void {
+    const acquires = [...this.#acquires].filter((request) => request.state === "unsent");
+    const releases = this.#releases;
+    this.#acquires = new Set();
+    this.#releases = [];
+    this.#scheduled = false;
+    // The next stream's open, and what follows its answer, make up for anything not sent here.
+    if (!this.link.ready) return;
+
+    // Releases go first, so that a try which follows one finds the lock free.
+    while (acquires.length + releases.length > 0) {
+      const frameReleases = releases.splice(0, FRAME_COMMANDS);
+      const frameAcquires = acquires.splice(0, FRAME_COMMANDS - frameReleases.length);
+      for (const request of frameAcquires) request.state = "sent";
+      this.link.send({ ...EMPTY_FRAME, releases: frameReleases, acquires: frameAcquires.map((each) => each.toWire()) });
+    }
+  }
+}

@@ -1,0 +1,95 @@
+import { type TenureError, UnavailableError, WaitTimeoutError } from "../errors.js";
+import type { LeaseRequest_Acquire } from "../gen/tenure/v1/lock.js";
+import type { AcquireOptions } from "../options.js";
+import { onAbort } from "./abort.js";
+import type { Grant } from "./grant.js";
+
+export interface RequestHost {
+  /** Why the coordinator cannot be asked now, if that is so. */
+  trouble(): TenureError | undefined;
+  withdraw(request: Request): void;
+}
+
+/** One call of `acquire`, from the call until the coordinator has let go of it. */
+export class Request {
+  state: "unsent" | "sent" | "queued" | "held" | "releasing" = "unsent";
+  grant: Grant | undefined;
+  onReleased: (() => void) | undefined;
+  /** The caller's time is up, and it waits only to learn whether the lock is free. */
+  overdue = false;
+  readonly isTry: boolean;
+  #recoveryEndsAt = 0;
+  #timer: NodeJS.Timeout | undefined;
+  #stopListening: (() => void) | undefined;
+
+  constructor(
+    private readonly host: RequestHost,
+    readonly id: number,
+    readonly name: string,
+    private readonly options: AcquireOptions,
+    private readonly resolve: (grant: Grant) => void,
+    private readonly reject: (error: unknown) => void,
+  ) {
+    const { waitMs, signal } = options;
+    this.isTry = waitMs === 0;
+    if (waitMs) this.#timer = setTimeout(() => this.#endWait(), waitMs);
+    if (signal) this.#stopListening = onAbort(signal, () => this.giveUp(signal.reason));
+  }
+
+  get waiting(): boolean {
+    return this.state !== "held" && this.state !== "releasing";
+  }
+
+  toWire(): LeaseRequest_Acquire {
+    return { id: this.id, name: this.name, noWait: this.isTry, token: this.grant?.token };
+  }
+
+  queued(position: number, recoveryMs: number): void {
+    this.state = "queued";
+    this.#recoveryEndsAt = performance.now() + recoveryMs;
+    const { onQueued } = this.options;
+    if (this.overdue) this.#endWait();
+    // Apart from the frame, so that the caller's code never sees or interrupts half of one.
+    else if (onQueued) queueMicrotask(() => onQueued({ position, recoveryMs }));
+  }
+
+  granted(grant: Grant): void {
+    this.state = "held";
+    this.grant = grant;
+    this.#settle();
+    this.resolve(grant);
+  }
+
+  /** The coordinator has no such request. */
+  refused(error: unknown): void {
+    this.#settle();
+    this.reject(error);
+  }
+
+  /** The coordinator may have it, and may even have granted it. */
+  giveUp(error: unknown): void {
+    this.refused(error);
+    this.host.withdraw(this);
+  }
+
+  /** "Timed out" says that the lock is held, so it is raised only when that is known. */
+  #endWait(): void {
+    this.overdue = true;
+    const trouble = this.host.trouble();
+    const recoveryMs = Math.ceil(this.#recoveryEndsAt - performance.now());
+    if (trouble) {
+      this.giveUp(trouble);
+    } else if (recoveryMs > 0) {
+      const message = `recovering because Redis may have lost data; grants resume in ${recoveryMs} ms`;
+      this.giveUp(new UnavailableError(message, "RECOVERING", recoveryMs));
+    } else if (this.state === "queued") {
+      const message = `lock ${JSON.stringify(this.name)} was still held after ${this.options.waitMs} ms`;
+      this.giveUp(new WaitTimeoutError(message, "WAIT_TIMED_OUT"));
+    }
+  }
+
+  #settle(): void {
+    if (this.#timer) clearTimeout(this.#timer);
+    this.#stopListening?.();
+  }
+}

@@ -1,0 +1,52 @@
+import { InvalidArgumentError } from "./errors.js";
+
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+const MAX_NAME_BYTES = 512;
+
+export interface ConnectOptions {
+  /** `host:port`, or several with commas between. Default: `TENURE_ADDRESS`, or `127.0.0.1:7420`. */
+  address?: string;
+  /** Default: `TENURE_NAMESPACE`, or `default`. */
+  namespace?: string;
+  /** How long locks outlive silence from this client. Default: 10 s, or the namespace's maximum if it is lower. */
+  ttlMs?: number;
+  /** How long locks outlive a broken connection, from 0 to the TTL. Default: a third of the TTL. */
+  dropGraceMs?: number;
+  /** Shown to operators beside this client's host and process id. */
+  label?: string;
+}
+
+export interface QueueStatus {
+  /** 1 is next in line. */
+  position: number;
+  /** How long until grants resume, or 0 outside a recovery. */
+  recoveryMs: number;
+}
+
+export interface TryOptions {
+  /** Cancels the wait. It has no effect once the lock is granted. */
+  signal?: AbortSignal;
+}
+
+export interface AcquireOptions extends TryOptions {
+  /** How long to wait. Default: no limit. With 0, a held lock raises `LockBusyError`. */
+  waitMs?: number;
+  /** Called when the request has to wait, and again after each reconnection. */
+  onQueued?(status: QueueStatus): void;
+}
+
+export function checkMs(option: string, ms: number | undefined): void {
+  if (ms === undefined || (typeof ms === "number" && ms >= 0 && ms <= LONGEST_TIMER_MS)) return;
+  throw new InvalidArgumentError(`${option} must be a number from 0 to ${LONGEST_TIMER_MS}, not ${String(ms)}`);
+}
+
+/** The coordinator checks too, but a huge name must not reach it and end the stream that other locks share. */
+export function checkName(name: string): void {
+  if (typeof name !== "string") throw new InvalidArgumentError(`a name must be a string, not ${typeof name}`);
+  // On the wire, different unpaired surrogates would become one name.
+  if (!name.isWellFormed()) throw new InvalidArgumentError("a name must be Unicode text, with no unpaired surrogate");
+  const bytes = Buffer.byteLength(name);
+  if (bytes >= 1 && bytes <= MAX_NAME_BYTES) return;
+  const found = bytes === 0 ? "is empty" : `has ${bytes} bytes`;
+  throw new InvalidArgumentError(`a name has 1 to ${MAX_NAME_BYTES} bytes, and this one ${found}`);
+}

@@ -1,0 +1,17 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from "commander";
+import { CommandError, Exit } from "./exit.js";
+import { addServe } from "./serve/command.js";
+
+const program = new Command("tenure")
+  .description("A lock service on Redis, with fair queues and fencing tokens")
+  .version(require("tenure/package.json").version)
+  .exitOverride();
+addServe(program);
+
+program.parseAsync().catch((error) => {
+  if (error instanceof CommanderError) process.exit(error.exitCode === 0 ? 0 : Exit.usage);
+  if (!(error instanceof CommandError)) throw error;
+  console.error(`tenure: ${error.message}`);
+  process.exit(error.status);
+});

@@ -1,0 +1,74 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { checkNamespace } from "../../coordinator/names.js";
+import { MIN_TTL_MS } from "../../coordinator/terms.js";
+import { LOG_LEVELS } from "../../telemetry/log.js";
+import { parseTime } from "../time.js";
+
+const DEFAULT_MAX_TTL_MS = 30_000;
+const LONGEST_MAX_TTL_MS = 3_600_000;
+
+export interface ListenAddress {
+  host: string;
+  port: number;
+}
+
+export interface MaxTtls {
+  general: number;
+  byNamespace: ReadonlyMap<string, number>;
+}
+
+export interface ServeOptions {
+  listen: ListenAddress;
+  redis?: string;
+  dataDir?: string;
+  maxTtl: MaxTtls;
+  logLevel: (typeof LOG_LEVELS)[number];
+}
+
+export function addServe(program: Command): void {
+  program
+    .command("serve")
+    .description("run a coordinator")
+    .addOption(
+      new Option("--listen <host:port>", "where to serve gRPC; port 0 picks one")
+        .env("TENURE_LISTEN")
+        .argParser(parseListenAddress)
+        .default({ host: "127.0.0.1", port: 7420 }, "127.0.0.1:7420"),
+    )
+    // Parsed later, because commander would repeat a bad value, password and all.
+    .addOption(new Option("--redis <url>", "the Redis to use; without it, a private one is run").env("TENURE_REDIS"))
+    .addOption(
+      new Option("--max-ttl <[namespace=]time>", "the longest TTL, and so the length of a recovery; repeatable")
+        .env("TENURE_MAX_TTL")
+        .argParser(addMaxTtls)
+        .default({ general: DEFAULT_MAX_TTL_MS, byNamespace: new Map() }, "30s"),
+    )
+    .addOption(new Option("--log-level <level>").env("TENURE_LOG_LEVEL").choices(LOG_LEVELS).default("info"))
+    // Loaded on use, so that the other commands start without the server's code.
+    .action(async (options: ServeOptions) => (await import("./serve.js")).serve(options));
+}
+
+function parseListenAddress(text: string): ListenAddress {
+  const [, host, port] = /^([\w.-]+|\[[\da-f:.]+\]):(\d{1,5})$/i.exec(text) ?? [];
+  if (!host || Number(port) > 65_535) throw new InvalidArgumentError("Write host:port, such as 127.0.0.1:7420.");
+  return { host, port: Number(port) };
+}
+
+function addMaxTtls(text: string, previous: MaxTtls): MaxTtls {
+  let { general } = previous;
+  const byNamespace = new Map(previous.byNamespace);
+  for (const entry of text.split(",")) {
+    const split = entry.lastIndexOf("=");
+    const ms = parseTime(entry.slice(split + 1).trim());
+    if (ms < MIN_TTL_MS || ms > LONGEST_MAX_TTL_MS) throw new InvalidArgumentError("It must be from 500ms to 1h.");
+    if (split < 0) {
+      general = ms;
+      continue;
+    }
+    const namespace = entry.slice(0, split).trim();
+    const invalid = checkNamespace(namespace);
+    if (invalid) throw new InvalidArgumentError(`Before "=": ${invalid.message}.`);
+    byNamespace.set(namespace, ms);
+  }
+  return { general, byNamespace };
+}

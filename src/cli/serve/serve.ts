@@ -1,0 +1,33 @@
+import { Coordinator } from "../../coordinator/coordinator.js";
+import { DEFAULT_LIMITS } from "../../coordinator/limits.js";
+import { GrpcServer } from "../../grpc/server.js";
+import { RedisStore } from "../../redis/store.js";
+import { parseRedisUrl } from "../../redis/url.js";
+import { createLog } from "../../telemetry/log.js";
+import { Exit, failWith } from "../exit.js";
+import type { ServeOptions } from "./command.js";
+
+export async function serve(options: ServeOptions): Promise<void> {
+  const { listen, maxTtl } = options;
+  const log = createLog(options.logLevel);
+  const stopSignal = new Promise((resolve) => process.on("SIGTERM", resolve).on("SIGINT", resolve));
+
+  const target = await failWith(Exit.usage, () => parseRedisUrl(options.redis ?? ""));
+  const store = await failWith(Exit.unavailable, () => RedisStore.open({ target, durable: false }));
+  try {
+    const maxTtlMs = (namespace: string) => maxTtl.byNamespace.get(namespace) ?? maxTtl.general;
+    const server = new GrpcServer(new Coordinator({ store, log, limits: DEFAULT_LIMITS, maxTtlMs }), log);
+    store.on("availability", (failure) => {
+      server.setReady(!failure);
+      if (failure) log.warn({ cause: failure.message }, "Redis is unavailable");
+      else log.info("Redis is available");
+    });
+    const port = await failWith(Exit.unavailable, () => server.listen(listen.host, listen.port));
+    console.log(`listening on ${listen.host}:${port}`);
+
+    log.info({ signal: await stopSignal }, "draining");
+    await server.stop();
+  } finally {
+    store.close();
+  }
+}

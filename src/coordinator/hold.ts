@@ -1,0 +1,177 @@
+import { randomBytes } from "node:crypto";
+import type { Frame, Peer } from "./frame.js";
+import type { Namespace } from "./namespace.js";
+import { dropped, type Reason, Refusal, recovering } from "./refusal.js";
+import type { Session } from "./session.js";
+import type { Owner } from "./store.js";
+import { defaultTtlMs, type Proposal, type Terms } from "./terms.js";
+
+const DEFAULT_GRACE_MS = 1_000;
+const RESUME_INTERVAL_MS = 100;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+const REQUEST_ID = 1;
+/** Ends of a session that say nothing of the lock. An expired lease may only have been evicted. */
+const RESUMABLE: Reason[] = ["STORE_UNAVAILABLE", "RECOVERING", "LEASE_EXPIRED", "STREAM_SUPERSEDED"];
+
+export interface HoldOptions {
+  name: string;
+  ttlMs?: number;
+  graceMs?: number;
+  waitMs?: number;
+  owner: Owner;
+}
+
+export interface HoldPeer {
+  queued(terms: Terms, position: number, recoveryMs: number): void;
+  granted(terms: Terms, token: number): void;
+  renewed(): void;
+  /** Called once, and last. Without a refusal, the lock was released as asked. */
+  end(refusal?: Refusal): void;
+}
+
+/**
+ * One lock for one stream. It is a lease client in small: where an SDK would resume, it resumes on its peer's behalf,
+ * so that a `Hold` too outlasts a failover.
+ */
+export class Hold {
+  readonly #proposal: Proposal;
+  #session: Session | undefined;
+  #terms: Terms | undefined;
+  #opened = false;
+  #token: number | undefined;
+  #queued = false;
+  #recoveryEndsAt = 0;
+  #keepAlives = 0;
+  #renewals = 0;
+  #heardAt = performance.now();
+  #waitOver = false;
+  #state: "active" | "releasing" | "ended" = "active";
+  /** Why the client is told that the stream ends, once the release has been applied. */
+  #outcome: Refusal | undefined;
+  #resumeTimer: NodeJS.Timeout | undefined;
+  #waitTimer: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly namespace: Namespace,
+    private readonly peer: HoldPeer,
+    private readonly options: HoldOptions,
+  ) {
+    const { waitMs, owner } = options;
+    if (waitMs !== undefined && (waitMs < 0 || waitMs > LONGEST_TIMER_MS)) {
+      throw new Refusal("INVALID_ARGUMENT", `the wait must be from 0 to 24 days, or absent, not ${waitMs} ms`);
+    }
+    const ttlMs = options.ttlMs ?? defaultTtlMs(namespace.maxTtlMs);
+    const graceMs = options.graceMs ?? Math.min(DEFAULT_GRACE_MS, ttlMs);
+    this.#proposal = { secret: randomBytes(16), stream: 0, ttlMs, graceMs, owner };
+    this.#open();
+    if (waitMs) this.#waitTimer = setTimeout(() => this.#endWait(), waitMs);
+  }
+
+  get granted(): boolean {
+    return this.#token !== undefined;
+  }
+
+  keepAlive(): void {
+    if (this.#state !== "active") return;
+    this.#heardAt = performance.now();
+    this.#keepAlives++;
+    if (this.#opened) this.#session?.keepAlive(this.#keepAlives);
+  }
+
+  /** Frees the lock or leaves its queue, and then ends the stream, with `outcome` if there is one. */
+  release(outcome?: Refusal): void {
+    if (this.#state !== "active") return;
+    this.#state = "releasing";
+    this.#outcome = outcome;
+    if (this.#session) this.#session.close();
+    else if (outcome) this.end(outcome);
+  }
+
+  drop(): void {
+    if (this.#state !== "active") return;
+    if (this.granted) this.#session?.drop();
+    this.end(dropped());
+  }
+
+  /** Leaves a granted lock to expire, since its holder may not hear of this. */
+  end(refusal?: Refusal): void {
+    if (this.#state === "ended") return;
+    const abandonWait = this.#state === "active" && !this.granted;
+    this.#state = "ended";
+    clearTimeout(this.#resumeTimer);
+    clearTimeout(this.#waitTimer);
+    if (abandonWait) this.#session?.close();
+    this.#session?.end(refusal);
+    this.peer.end(refusal);
+  }
+
+  #open(): void {
+    const { name, waitMs } = this.options;
+    const request = { id: REQUEST_ID, name, noWait: waitMs === 0, token: this.#token };
+    const peer: Peer = { send: (frame) => this.#receive(frame), end: (refusal) => this.#sessionEnded(refusal) };
+    const proposal = { ...this.#proposal, stream: ++this.#proposal.stream };
+    const releasing = this.#state === "releasing";
+    this.#session = this.namespace.open(peer, proposal, releasing ? [] : [request]);
+    if (releasing) this.#session.close();
+  }
+
+  #receive(frame: Frame): void {
+    if (this.#state === "ended") return;
+    const refusal = frame.refused[0]?.refusal;
+    if (refusal) {
+      this.release(refusal);
+      return;
+    }
+    this.#terms = frame.opened ?? this.#terms;
+    const terms = this.#terms as Terms;
+    if (this.#state === "active") this.#report(frame, terms);
+    // A release does not cancel the answers to the keepalives before it, unless the lock is gone.
+    for (; !this.#outcome && this.#renewals < frame.renewed; this.#renewals++) this.peer.renewed();
+    if (this.#state !== "active") return;
+    if (frame.opened) {
+      this.#opened = true;
+      if (this.#renewals < this.#keepAlives) this.#session?.keepAlive(this.#keepAlives);
+      // The client's silence counts from its own last message, not from this resume.
+      this.#session?.confirm(this.#heardAt);
+    }
+    if (this.#waitOver) this.#endWait();
+  }
+
+  #report({ granted: [granted], queued: [queued] }: Frame, terms: Terms): void {
+    if (queued) this.#recoveryEndsAt = performance.now() + queued.recoveryMs;
+    if (granted && !this.granted) {
+      this.#token = granted.token;
+      this.peer.granted(terms, granted.token);
+    } else if (queued && !this.#queued) {
+      this.#queued = true;
+      this.peer.queued(terms, queued.position, queued.recoveryMs);
+    }
+  }
+
+  #sessionEnded(refusal?: Refusal): void {
+    this.#session = undefined;
+    this.#opened = false;
+    if (this.#state === "ended") return;
+    if (!refusal || this.#outcome) this.end(this.#outcome);
+    else if (!this.#mayResume(refusal)) this.end(refusal);
+    else this.#resumeTimer = setTimeout(() => this.#open(), RESUME_INTERVAL_MS);
+  }
+
+  #mayResume({ reason }: Refusal): boolean {
+    const silent = performance.now() - this.#heardAt > (this.#proposal.ttlMs as number);
+    // Before its first answer the client knows no interval to send keepalives at, so it cannot be kept waiting.
+    return RESUMABLE.includes(reason) && !silent && (this.granted || (this.#queued && !this.#waitOver));
+  }
+
+  /** A wait ends in "timed out" only if the lock is known to be held, so it waits for the answer under way. */
+  #endWait(): void {
+    this.#waitOver = true;
+    if (this.granted || !this.#opened) return;
+    const recoveryMs = Math.ceil(this.#recoveryEndsAt - performance.now());
+    this.release(
+      recoveryMs > 0
+        ? recovering("Redis may have lost data", recoveryMs, recoveryMs)
+        : new Refusal("WAIT_TIMED_OUT", `the lock was still held after ${this.options.waitMs} ms`),
+    );
+  }
+}

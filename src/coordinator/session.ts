@@ -1,0 +1,197 @@
+import type { Sender } from "./backlog.js";
+import { Frame, type Peer } from "./frame.js";
+import { type Limits, overLimit } from "./limits.js";
+import { dropped, expired, Refusal, recovering, violation } from "./refusal.js";
+import { type LockRequest, RequestTable } from "./request-table.js";
+import type { BatchResult, Command, EventKind, ListedRequest } from "./store.js";
+import { agreeTerms, type Proposal, type Terms } from "./terms.js";
+
+/** What a session needs of its namespace. */
+export interface SessionHost {
+  readonly maxTtlMs: number;
+  readonly limits: Limits;
+  submit(session: Session, command: Command): void;
+  /** Has `flush` called once the work at hand is done. */
+  flushSoon(session: Session): void;
+  remove(session: Session): void;
+}
+
+/**
+ * One stream's attachment to a lease. It turns requests into commands, and events into frames.
+ *
+ * A session never repairs doubt. If a batch fails or Redis forgets, it ends, and the client's resume settles what is
+ * held. Methods throw a `Refusal` for a message out of order, and the caller then ends the session.
+ */
+export class Session implements Sender {
+  readonly leaseId: string;
+  readonly stream: number;
+  readonly #terms: Terms;
+  readonly #requests: RequestTable;
+  #state: "opening" | "open" | "ended" = "opening";
+  #closing = false;
+  /** Whether the client has shown that it knows this stream to be the lease's. */
+  #confirmed: boolean;
+  #heardAt = performance.now();
+  #frame: Frame | undefined;
+
+  constructor(
+    private readonly host: SessionHost,
+    private readonly peer: Peer,
+    readonly handle: number,
+    proposal: Proposal,
+    requests: LockRequest[],
+  ) {
+    const claims = requests.filter((request) => request.token !== undefined);
+    this.#terms = agreeTerms(proposal, host.maxTtlMs, claims.length > 0);
+    this.leaseId = this.#terms.leaseId;
+    this.stream = proposal.stream;
+    this.#confirmed = claims.length === 0;
+    this.#requests = new RequestTable(host.limits);
+
+    const waits = requests.filter((request) => request.token === undefined);
+    const listed = [...claims.map((claim) => this.#listClaim(claim)), ...waits.flatMap((wait) => this.#listWait(wait))];
+    host.submit(this, ["open", this.#terms.ttlMs, this.#terms.graceMs, JSON.stringify(proposal.owner), listed]);
+  }
+
+  acquire(request: LockRequest): void {
+    if (request.token !== undefined) throw violation("only the requests in open can have a token");
+    const refusal = this.#requests.add(request);
+    if (refusal) this.#outgoing().refused.push({ id: request.id, refusal });
+    else this.#submit(["acquire", String(request.id), request.name, request.noWait]);
+  }
+
+  release(id: number): void {
+    if (!this.#requests.has(id)) this.#outgoing().released.push(id);
+    else if (this.#requests.startRelease(id)) this.#submit(["release", String(id)]);
+  }
+
+  keepAlive(number: number): void {
+    if (this.#state === "opening") throw violation("keep_alive came before opened was sent");
+    this.confirm(performance.now());
+    this.#submit(["keep_alive", number]);
+  }
+
+  confirm(heardAt: number): void {
+    this.#confirmed = true;
+    this.#heardAt = heardAt;
+  }
+
+  close(): void {
+    this.#submit(["close"]);
+    this.#closing = true;
+  }
+
+  /** The client's side has ended. */
+  drop(): void {
+    if (this.#state === "ended" || this.#closing) return;
+    // After an overdue keepalive the path may have gone dark first, and then the holder has not seen this end.
+    const overdue = performance.now() - this.#heardAt > this.#terms.keepAliveMs * 1.1 + 25;
+    if (this.#confirmed && !overdue) this.#submit(["drop"]);
+    this.end(dropped());
+  }
+
+  /** Leaves the lease as it is, to be resumed or to expire. */
+  end(refusal?: Refusal): void {
+    if (this.#state === "ended") return;
+    this.flush();
+    this.#state = "ended";
+    this.host.remove(this);
+    this.peer.end(refusal);
+  }
+
+  endIfSilent(now: number): void {
+    if (now - this.#heardAt > this.#terms.ttlMs) this.end(expired());
+  }
+
+  flush(): void {
+    const frame = this.#frame;
+    if (!frame || this.#state !== "open") return;
+    this.#frame = undefined;
+    this.peer.send(frame);
+  }
+
+  receive(kind: EventKind, id: number, value: number, { recoveryMs, cause }: BatchResult): void {
+    switch (kind) {
+      case "granted":
+        if (this.#requests.has(id)) this.#outgoing().granted.push({ id, token: value });
+        break;
+      case "released":
+        this.#requests.released(id);
+        this.#outgoing().released.push(id);
+        break;
+      case "queued":
+        this.#outgoing().queued.push({ id, position: value, recoveryMs });
+        break;
+      case "renewed":
+        this.#outgoing().renewed = id;
+        break;
+      case "opened":
+        this.#state = "open";
+        this.#outgoing().opened = this.#terms;
+        // Refusals may have been waiting in the frame for this.
+        this.host.flushSoon(this);
+        break;
+      case "closed":
+        this.end();
+        break;
+      case "expired":
+        this.end(expired());
+        break;
+      case "superseded":
+        this.end(new Refusal("STREAM_SUPERSEDED", "the lease has been opened with this stream number or a higher one"));
+        break;
+      case "too_many_leases":
+        this.end(overLimit(this.host.limits, "leases"));
+        break;
+      case "busy":
+        this.#refuse(id, new Refusal("LOCK_BUSY", "the lock is held"));
+        break;
+      case "lost":
+        this.#refuse(id, new Refusal("LOCK_LOST", "the grant ended before the lease was resumed"));
+        break;
+      case "recovering":
+        this.#refuse(id, recovering(cause, recoveryMs, recoveryMs));
+        break;
+      case "crowded":
+        this.#refuse(id, overLimit(this.host.limits, "waitersPerLock"));
+        break;
+      case "full":
+        this.#refuse(id, new Refusal("STORE_FULL", "Redis is out of memory (maxmemory), so it takes no new locks"));
+        break;
+    }
+  }
+
+  /** Leaving a claim out would free it before its holder knew, so a bad one refuses the whole open. */
+  #listClaim(claim: LockRequest): ListedRequest {
+    const { token = 0 } = claim;
+    if (token < 1 || !Number.isSafeInteger(token)) throw new Refusal("INVALID_ARGUMENT", "a token is from 1 to 2^53");
+    const refusal = this.#requests.add(claim);
+    if (refusal) throw refusal;
+    return [String(claim.id), claim.name, false, token];
+  }
+
+  #listWait(wait: LockRequest): ListedRequest[] {
+    const refusal = this.#requests.add(wait);
+    if (!refusal) return [[String(wait.id), wait.name, wait.noWait, 0]];
+    this.#outgoing().refused.push({ id: wait.id, refusal });
+    return [];
+  }
+
+  #refuse(id: number, refusal: Refusal): void {
+    this.#requests.refused(id);
+    this.#outgoing().refused.push({ id, refusal });
+  }
+
+  #submit(command: Command): void {
+    if (this.#closing) throw violation("a message came after close");
+    if (this.#state !== "ended") this.host.submit(this, command);
+  }
+
+  #outgoing(): Frame {
+    if (!this.#frame) {
+      this.#frame = new Frame();
+      this.host.flushSoon(this);
+    }
+    return this.#frame;
+  }
+}

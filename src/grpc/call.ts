@@ -1,0 +1,88 @@
+import type { handleUnaryCall, Metadata, ServerDuplexStream } from "@grpc/grpc-js";
+import type { Coordinator } from "../coordinator/coordinator.js";
+import { type Refusal, shuttingDown, violation } from "../coordinator/refusal.js";
+import type { Log } from "../telemetry/log.js";
+import { toRefusal, toStatus } from "./status.js";
+
+const FIRST_MESSAGE_MS = 10_000;
+
+export interface CallContext {
+  coordinator: Coordinator;
+  log: Log;
+  /** Streams that have not said what they want yet, so that the coordinator does not know of them. */
+  silentStreams: Set<{ end(refusal: Refusal): void }>;
+}
+
+export interface Outlet<Response> {
+  write(response: Response): void;
+  end(refusal?: Refusal): void;
+}
+
+/** What a stream's first message starts. */
+export interface Conversation<Request> {
+  receive(request: Request): void;
+  drop(): void;
+  end(refusal: Refusal): void;
+}
+
+export function namespaceOf(metadata: Metadata): string {
+  return String(metadata.get("tenure-namespace")[0] ?? "default");
+}
+
+export function endSilentStreams(context: CallContext): void {
+  for (const stream of context.silentStreams) stream.end(shuttingDown());
+}
+
+/** Serves a stream in both directions. Whatever `start` or `receive` throws ends it, with a reason. */
+export function converse<Request, Response>(
+  context: CallContext,
+  call: ServerDuplexStream<Request, Response>,
+  start: (first: Request, outlet: Outlet<Response>) => Conversation<Request>,
+): void {
+  let conversation: Conversation<Request> | undefined;
+  let ended = false;
+  const outlet: Outlet<Response> = {
+    write: (response) => void (ended || call.destroyed || call.write(response)),
+    end(refusal) {
+      if (ended) return;
+      ended = true;
+      heard();
+      // Only an "error" event makes grpc-js send a status; `destroy` sends none.
+      if (refusal) call.emit("error", toStatus(refusal));
+      else call.end();
+    },
+  };
+  const timer = setTimeout(() => outlet.end(violation("no first message came within 10 s")), FIRST_MESSAGE_MS);
+  const heard = () => {
+    clearTimeout(timer);
+    context.silentStreams.delete(outlet);
+  };
+  context.silentStreams.add(outlet);
+
+  call.on("data", (request: Request) => {
+    if (ended) return;
+    try {
+      if (conversation) return conversation.receive(request);
+      heard();
+      conversation = start(request, outlet);
+    } catch (error) {
+      (conversation ?? outlet).end(toRefusal(error, context.log));
+    }
+  });
+  // A half-close, a cancel, a deadline and a reset cannot be told apart reliably, and all are drops.
+  const drop = () => (conversation ? conversation.drop() : outlet.end(violation("the stream ended with no message")));
+  call.on("end", drop).on("cancelled", drop);
+}
+
+export function unary<Request, Response>(
+  context: CallContext,
+  handle: (request: Request, namespace: string) => Promise<Response>,
+): handleUnaryCall<Request, Response> {
+  return async (call, callback) => {
+    try {
+      callback(null, await handle(call.request, namespaceOf(call.metadata)));
+    } catch (error) {
+      callback(toStatus(toRefusal(error, context.log)));
+    }
+  };
+}

@@ -1,0 +1,46 @@
+import type { ServerDuplexStream } from "@grpc/grpc-js";
+import { fromDuration, toDuration } from "../../clients/typescript/duration.js";
+import type { HoldRequest, HoldResponse } from "../../clients/typescript/gen/tenure/v1/lock.js";
+import type { HoldPeer } from "../coordinator/hold.js";
+import { violation } from "../coordinator/refusal.js";
+import type { Terms } from "../coordinator/terms.js";
+import { type CallContext, converse, namespaceOf, type Outlet } from "./call.js";
+import { NO_OWNER } from "./lease.js";
+
+export function serveHold(context: CallContext, call: ServerDuplexStream<HoldRequest, HoldResponse>): void {
+  converse(context, call, (first, outlet) => {
+    if (!first.acquire) throw violation("the first message must be acquire");
+    const { name, ttl, dropGrace, wait, owner = NO_OWNER } = first.acquire;
+    const hold = context.coordinator.openHold(namespaceOf(call.metadata), toPeer(outlet), {
+      name,
+      ttlMs: fromDuration(ttl),
+      graceMs: fromDuration(dropGrace),
+      waitMs: fromDuration(wait),
+      owner,
+    });
+    return {
+      receive(request) {
+        if (request.keepAlive) hold.keepAlive();
+        else if (request.release) hold.release();
+        else throw violation("only keep_alive and release can follow acquire");
+      },
+      drop: () => hold.drop(),
+      end: (refusal) => hold.end(refusal),
+    };
+  });
+}
+
+function toPeer(outlet: Outlet<HoldResponse>): HoldPeer {
+  const timing = (terms: Terms) => ({ ttl: toDuration(terms.ttlMs), keepAliveInterval: toDuration(terms.keepAliveMs) });
+  return {
+    queued(terms, position, recoveryMs) {
+      outlet.write({ queued: { position, recovery: toDuration(recoveryMs || undefined), ...timing(terms) } });
+    },
+    granted: (terms, token) => outlet.write({ granted: { token: BigInt(token), ...timing(terms) } }),
+    renewed: () => outlet.write({ renewed: {} }),
+    end(refusal) {
+      if (!refusal) outlet.write({ released: {} });
+      outlet.end(refusal);
+    },
+  };
+}

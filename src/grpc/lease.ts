@@ -1,0 +1,71 @@
+import type { ServerDuplexStream } from "@grpc/grpc-js";
+import { fromDuration, toDuration } from "../../clients/typescript/duration.js";
+import { ErrorReason } from "../../clients/typescript/gen/tenure/v1/error_reason.js";
+import type { LeaseRequest, LeaseRequest_Acquire, LeaseResponse } from "../../clients/typescript/gen/tenure/v1/lock.js";
+import type { Frame } from "../coordinator/frame.js";
+import { violation } from "../coordinator/refusal.js";
+import type { LockRequest } from "../coordinator/request-table.js";
+import type { Session } from "../coordinator/session.js";
+import { type CallContext, converse, namespaceOf } from "./call.js";
+import { toRefusal } from "./status.js";
+
+export const NO_OWNER = { host: "", pid: 0, label: "" };
+
+export function serveLease(context: CallContext, call: ServerDuplexStream<LeaseRequest, LeaseResponse>): void {
+  converse(context, call, (first, outlet) => {
+    if (!first.open) throw violation("the first frame must have open");
+    const { secret, stream, ttl, dropGrace, owner = NO_OWNER, requests } = first.open;
+    const session = context.coordinator.openLease(
+      namespaceOf(call.metadata),
+      { send: (frame) => outlet.write(toResponse(frame)), end: outlet.end },
+      { secret, stream, ttlMs: fromDuration(ttl), graceMs: fromDuration(dropGrace), owner },
+      requests.map(toLockRequest),
+    );
+    try {
+      apply(session, first);
+    } catch (error) {
+      session.end(toRefusal(error, context.log));
+    }
+    return {
+      receive(request) {
+        if (request.open) throw violation("only the first frame can have open");
+        apply(session, request);
+      },
+      drop: () => session.drop(),
+      end: (refusal) => session.end(refusal),
+    };
+  });
+}
+
+function apply(session: Session, request: LeaseRequest): void {
+  for (const id of request.releases) session.release(id);
+  for (const acquire of request.acquires) session.acquire(toLockRequest(acquire));
+  if (request.keepAlive > 0) session.keepAlive(request.keepAlive);
+  if (request.close) session.close();
+}
+
+function toLockRequest({ id, name, noWait, token }: LeaseRequest_Acquire): LockRequest {
+  return { id, name, noWait, token: token === undefined ? undefined : Number(token) };
+}
+
+function toResponse({ opened, renewed, queued, granted, refused, released }: Frame): LeaseResponse {
+  return {
+    opened: opened && {
+      leaseId: opened.leaseId,
+      ttl: toDuration(opened.ttlMs),
+      dropGrace: toDuration(opened.graceMs),
+      keepAliveInterval: toDuration(opened.keepAliveMs),
+    },
+    renewed,
+    queued: queued.map(({ id, position, recoveryMs }) => ({
+      id,
+      position,
+      recovery: toDuration(recoveryMs || undefined),
+    })),
+    granted: granted.map(({ id, token }) => ({ id, token: BigInt(token) })),
+    refused: refused.map(({ id, refusal: { reason, message, retryAfterMs } }) => {
+      return { id, reason: ErrorReason[reason], message, retryAfter: toDuration(retryAfterMs) };
+    }),
+    released,
+  };
+}

@@ -1,0 +1,84 @@
+import { readdirSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { promisify } from "node:util";
+import { logVerbosity, Server, ServerCredentials, setLogVerbosity } from "@grpc/grpc-js";
+import { loadSync } from "@grpc/proto-loader";
+import { ReflectionService } from "@grpc/reflection";
+import { HealthImplementation, protoPath as healthProtoPath } from "grpc-health-check";
+import { AdminServiceService } from "../../clients/typescript/gen/tenure/v1/admin.js";
+import { type LockServiceServer, LockServiceService } from "../../clients/typescript/gen/tenure/v1/lock.js";
+import type { Coordinator } from "../coordinator/coordinator.js";
+import type { Log } from "../telemetry/log.js";
+import { adminService } from "./admin.js";
+import { type CallContext, endSilentStreams } from "./call.js";
+import { serveHold } from "./hold.js";
+import { serveLease } from "./lease.js";
+
+const PROTO_DIRECTORY = join(dirname(require.resolve("tenure/package.json")), "proto");
+const HEALTH_SUBJECTS = ["", "tenure.v1.LockService", "tenure.v1.AdminService"];
+/** Time for the last statuses to reach clients, so that they can tell a notice from a break. */
+const FAREWELL_MS = 1_000;
+
+export class GrpcServer {
+  readonly #server: Server;
+  readonly #health = new HealthImplementation();
+  readonly #context: CallContext;
+  #stopping = false;
+
+  constructor(coordinator: Coordinator, log: Log) {
+    // grpc-js would print what it also reports to us, outside the log's format.
+    setLogVerbosity(logVerbosity.NONE);
+    this.#context = { coordinator, log, silentStreams: new Set() };
+    this.#server = new Server({
+      "grpc.max_receive_message_length": coordinator.limits.frameBytes,
+      "grpc.enable_channelz": 0,
+      // Frees the connections of clients that went dark. Their leases do not depend on it.
+      "grpc.keepalive_time_ms": 60_000,
+      "grpc.keepalive_timeout_ms": 60_000,
+    });
+    const lockService: LockServiceServer = {
+      hold: (call) => serveHold(this.#context, call),
+      lease: (call) => serveLease(this.#context, call),
+    };
+    this.#server.addService(LockServiceService, lockService);
+    this.#server.addService(AdminServiceService, adminService(this.#context));
+    this.#health.addToServer(this.#server);
+    new ReflectionService(loadContract()).addToServer(this.#server);
+    this.setReady(true);
+  }
+
+  /** Resolves with the port. */
+  async listen(host: string, port: number): Promise<number> {
+    const bind = promisify(this.#server.bindAsync.bind(this.#server));
+    try {
+      return await bind(`dns:${host}:${port}`, ServerCredentials.createInsecure());
+    } catch (error) {
+      throw new Error(
+        `cannot listen on ${host}:${port}: ${(error as Error).message.replace(/^No address added.*?errors: /, "")}`,
+      );
+    }
+  }
+
+  setReady(ready: boolean): void {
+    const status = ready && !this.#stopping ? "SERVING" : "NOT_SERVING";
+    for (const subject of HEALTH_SUBJECTS) this.#health.setStatus(subject, status);
+  }
+
+  /** Fails readiness, sends clients elsewhere, and closes. */
+  async stop(): Promise<void> {
+    this.#stopping = true;
+    this.setReady(false);
+    endSilentStreams(this.#context);
+    await this.#context.coordinator.drain();
+    await new Promise((resolve) => {
+      this.#server.tryShutdown(resolve);
+      setTimeout(resolve, FAREWELL_MS).unref();
+    });
+    this.#server.forceShutdown();
+  }
+}
+
+function loadContract() {
+  const files = readdirSync(join(PROTO_DIRECTORY, "tenure/v1")).map((file) => `tenure/v1/${file}`);
+  return loadSync([...files, healthProtoPath], { includeDirs: [PROTO_DIRECTORY], keepCase: true });
+}

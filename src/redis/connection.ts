@@ -1,0 +1,51 @@
+import { Redis } from "ioredis";
+import { type Address, describeAddress, type RedisTarget } from "./url.js";
+
+/**
+ * Opens one connection to one server. It never reconnects, queues or resends: a script in flight at a reset would
+ * run twice, and a new connection might reach another server.
+ */
+export async function openConnection(target: RedisTarget, address: Address, timeoutMs: number): Promise<Redis> {
+  const redis = new Redis({
+    ...address,
+    username: target.username,
+    password: target.password,
+    tls: target.tls ? {} : undefined,
+    protocol: 2,
+    lazyConnect: true,
+    retryStrategy: null,
+    enableOfflineQueue: false,
+    autoResendUnfulfilledCommands: false,
+    maxRetriesPerRequest: 0,
+    enableReadyCheck: false,
+    disableClientInfo: true,
+    connectTimeout: timeoutMs,
+    commandTimeout: timeoutMs,
+    disconnectTimeout: 0,
+  });
+  // `connect` rejects only with "Connection is closed", and the cause comes as an event.
+  let cause: Error | undefined;
+  redis.on("error", (error) => {
+    cause ??= error;
+  });
+  try {
+    await redis.connect();
+    if (cause) throw cause;
+    // The `db` option would carry on in database 0 after a refusal.
+    if (target.db !== 0) await redis.select(target.db);
+    return redis;
+  } catch (error) {
+    redis.disconnect();
+    throw describeFailure(address, cause ?? error);
+  }
+}
+
+/** Keeps only the text. An ioredis error carries its command's arguments, which for AUTH include the password. */
+export function describeFailure(address: Address, error: unknown): Error {
+  const { message, code } = error as NodeJS.ErrnoException;
+  return new Error(`Redis at ${describeAddress(address)}: ${message || code}`);
+}
+
+export function infoField(info: string, name: string): string | undefined {
+  return new RegExp(`^${name}:(.*)$`, "m").exec(info)?.[1];
+}

@@ -1,0 +1,33 @@
+-- Grants for leases that another coordinator serves. They wait here, under the lease's route, for that coordinator's
+-- next sweep. The published hint only brings that sweep forward.
+
+local inbox = {}
+local hinted_routes = {}
+
+function inbox.post(route, request)
+  request.notice = route .. '/' .. requests.reference(request)
+  redis.call('ZADD', keys.inbox, '0', request.notice)
+  if not hinted_routes[route] then
+    hinted_routes[route] = true
+    redis.pcall('PUBLISH', 'tenure:wake:' .. string.match(route, '^%x+'), input.namespace)
+  end
+end
+
+-- A dead coordinator never collects, so a notice also goes with its grant.
+function inbox.withdraw(request)
+  if request.notice then redis.call('ZREM', keys.inbox, request.notice) end
+end
+
+function inbox.collect()
+  local notices = redis.call('ZRANGEBYLEX', keys.inbox, '[' .. input.route .. '/', '(' .. input.route .. '0',
+    'LIMIT', '0', chores.left)
+  if #notices == 0 then return end
+  chores.spend(#notices)
+  redis.call('ZREM', keys.inbox, unpack(notices))
+  for _, notice in ipairs(notices) do
+    local request = requests.follow(notice)
+    local lease = leases.find(request.lease_id)
+    -- A lease that has moved heard of the grant when it resumed.
+    if lease and lease.route == input.route then emit('granted', lease.handle, request.id, request.token) end
+  end
+end

@@ -1,0 +1,24 @@
+-- The three things that move a lease's end: a keepalive, a drop, and the end itself.
+
+local function keep_alive(lease, number)
+  lease.expiry = math.max(lease.expiry, now + lease.ttl)
+  leases.save(lease)
+  emit('renewed', lease.handle, number, 0)
+end
+
+local function drop(lease)
+  lease.expiry = math.min(lease.expiry, now + lease.grace)
+  leases.save(lease)
+end
+
+local function end_lease(id)
+  -- First, so that its locks are not handed to its own waiters.
+  leases.delete(id)
+  chores.spend(2)
+  if requests.header(id) == recovery.epoch then
+    local ids = requests.ids(id)
+    chores.spend(#ids)
+    for _, request_id in ipairs(ids) do release(id, request_id) end
+  end
+  requests.discard(id)
+end

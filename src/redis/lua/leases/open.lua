@@ -1,0 +1,41 @@
+-- Starts or resumes a lease, and makes its stored requests equal to those that its client lists.
+--
+-- `listed` has { id, name, no_wait, token } for each, with token 0 for one that the client has not seen granted.
+
+local function release_unlisted(lease, listed)
+  local by_id = {}
+  for _, entry in ipairs(listed) do by_id[entry[1]] = entry end
+  for _, id in ipairs(requests.ids(lease.id)) do
+    local entry, stored = by_id[id], requests.find(lease.id, id)
+    if stored and not (entry and entry[2] == stored.name and (entry[4] == 0 or entry[4] == stored.token)) then
+      release(lease.id, id)
+    end
+  end
+end
+
+local function restate(lease, id, name, no_wait, token)
+  local stored = requests.find(lease.id, id)
+  if stored and stored.token > 0 then return emit('granted', lease.handle, id, stored.token) end
+  if stored then return emit('queued', lease.handle, id, queue.position(locks.find(name), stored)) end
+  if token > 0 then return reclaim(lease, id, name, token) end
+  return acquire(lease, id, name, no_wait)
+end
+
+local function open(handle, lease_id, stream, ttl, grace, owner, listed)
+  local epoch, last_stream = requests.header(lease_id)
+  if epoch and stream <= last_stream then return emit('superseded', handle, 0, 0) end
+  -- In a recovery a lease may be new here and yet hold locks.
+  if not epoch and not recovery.active and redis.call('ZCARD', keys.expiries) >= input.maxLeases then
+    return emit('too_many_leases', handle, 0, 0)
+  end
+  if epoch and epoch ~= recovery.epoch then requests.discard(lease_id) end
+  requests.set_header(lease_id, recovery.epoch, stream)
+
+  local lease = { id = lease_id, expiry = math.max(leases.expiry(lease_id), now + ttl), stream = stream,
+    route = input.route, handle = handle, ttl = ttl, grace = grace, owner = owner }
+  leases.save(lease)
+  emit('opened', handle, 0, 0)
+
+  if epoch == recovery.epoch then release_unlisted(lease, listed) end
+  for _, entry in ipairs(listed) do restate(lease, unpack(entry)) end
+end

@@ -1,0 +1,40 @@
+-- A lease is a key whose TTL each keepalive extends. `expiries` repeats that moment without a TTL of its own, and
+-- locks are freed only by it. So if Redis evicts the key, nothing is freed early, and a resume writes it again.
+
+local leases = {}
+local loaded_leases = {}
+
+-- Returns the lease, or false if its key is gone or its time is up.
+function leases.find(id)
+  local lease = loaded_leases[id]
+  if lease == nil then
+    lease = false
+    local packed = redis.call('GET', keys.lease .. id)
+    if packed then
+      local expiry, stream, route, handle, ttl, grace, owner = cmsgpack.unpack(packed)
+      lease = expiry > now and { id = id, expiry = expiry, stream = stream, route = route, handle = handle,
+        ttl = ttl, grace = grace, owner = owner }
+    end
+    loaded_leases[id] = lease
+  end
+  return lease
+end
+
+function leases.expiry(id)
+  local lease = leases.find(id)
+  return lease and lease.expiry or tonumber(redis.call('ZSCORE', keys.expiries, id)) or 0
+end
+
+function leases.save(lease)
+  loaded_leases[lease.id] = lease
+  local expiry = string.format('%d', lease.expiry)
+  local packed = cmsgpack.pack(lease.expiry, lease.stream, lease.route, lease.handle, lease.ttl, lease.grace, lease.owner)
+  redis.call('SET', keys.lease .. lease.id, packed, 'PXAT', expiry)
+  redis.call('ZADD', keys.expiries, expiry, lease.id)
+end
+
+function leases.delete(id)
+  loaded_leases[id] = false
+  redis.call('DEL', keys.lease .. id)
+  redis.call('ZREM', keys.expiries, id)
+end

@@ -1,0 +1,35 @@
+-- What every script starts from: its input, its keys and Redis's clock.
+--
+-- KEYS[1]  the namespace's `meta` key, from which the other keys derive
+-- KEYS[2]  a key of the namespace that never exists (see store/access.lua)
+-- ARGV[1]  the input, as JSON
+--
+-- Lua rounds integers from 1e14 when it prints them, so a token never passes through `..`, tostring or cjson.encode.
+
+local FORMAT = '1'
+
+local input = cjson.decode(ARGV[1])
+
+local prefix = string.sub(KEYS[1], 1, -#'meta' - 1)
+local keys = {
+  meta = KEYS[1],
+  absent = KEYS[2],
+  token = prefix .. 'token',
+  expiries = prefix .. 'expiries',
+  locks = prefix .. 'locks',
+  queue = prefix .. 'queue',
+  stalled = prefix .. 'stalled',
+  inbox = prefix .. 'inbox',
+  lease = prefix .. 'lease:',
+  requests = prefix .. 'requests:',
+}
+
+local time = redis.call('TIME')
+local now_us = time[1] * 1000000 + time[2]
+local now = math.floor(now_us / 1000)
+
+local function check_format(format)
+  if format and format ~= FORMAT then
+    error({ err = 'FORMAT this namespace is stored in format ' .. format .. ', and this Tenure reads format ' .. FORMAT })
+  end
+end

@@ -1,0 +1,16 @@
+-- What the batch tells the calling coordinator: four values for each event, in one flat list.
+
+local events, event_values = {}, 0
+
+local function emit(kind, handle, id, value)
+  local n = event_values
+  events[n + 1], events[n + 2], events[n + 3], events[n + 4] = kind, handle, tonumber(id), value
+  event_values = n + 4
+end
+
+-- Clean-up that no request asked for stops at this many steps a call, so that keepalives never wait long.
+local chores = { left = 1000 }
+
+function chores.spend(steps)
+  chores.left = chores.left - steps
+end

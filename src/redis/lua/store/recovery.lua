@@ -1,0 +1,82 @@
+-- Notices that Redis may have forgotten something, and then starts a new epoch with a recovery window.
+--
+-- Nothing is answered until `opens_at`, so that every coordinator has left the old primary. Live holders then reclaim
+-- until `ends_at`, by when every lease that Redis could have forgotten has run out. Only then do grants resume.
+
+local SILENCE_MS = 1000
+local EVICTED_FREELY = 'any'
+
+local recovery = { epoch = 0, opens_at = 0, ends_at = 0, max_ttl = 0, cause = '', active = false }
+
+local function load_meta()
+  local meta = redis.call('HMGET', keys.meta,
+    'format', 'epoch', 'opens_at', 'ends_at', 'max_ttl', 'cause', 'run_id', 'history', 'evicted')
+  check_format(meta[1])
+  if not meta[1] then return nil end
+  recovery.epoch, recovery.opens_at, recovery.ends_at = tonumber(meta[2]), tonumber(meta[3]), tonumber(meta[4])
+  recovery.max_ttl, recovery.cause = tonumber(meta[5]), meta[6]
+  return { run_id = meta[7], history = meta[8], evicted = meta[9] }
+end
+
+-- A volatile-* policy can only take lease keys, whose loss is harmless (see leases/record.lua). Any other eviction
+-- may have taken a lock, and is remembered until the policy is mended.
+local function refuse_cache(known)
+  if not server.evicts_any_key() then return end
+  if known then redis.call('HSET', keys.meta, 'evicted', EVICTED_FREELY) end
+  error({ err = 'POLICY maxmemory-policy allkeys-* lets Redis evict locks: set it to noeviction or volatile-*' })
+end
+
+-- Returns why the stored state cannot be trusted, and whether that dates from the start of this server's term.
+local function find_loss(known, has_counter)
+  if not known then
+    if input.epoch > 0 then return 'the namespace is empty', false end
+    return 'the namespace is new, or Redis has lost it', true
+  end
+  if known.evicted == EVICTED_FREELY then return 'Redis evicted keys', false end
+  if not input.durable then
+    if known.run_id ~= server.run_id then return 'Redis restarted or failed over', true end
+    if known.history ~= server.history and server.was_promoted() then return 'Redis was promoted', true end
+  end
+  local went_back = not has_counter or tokens.last < input.lastToken or recovery.epoch < input.epoch
+  if went_back and now >= recovery.ends_at then return 'the token counter went back', false end
+  return nil
+end
+
+local function begin(cause, may_backdate)
+  local started = now
+  if may_backdate then started = input.durable and 0 or now - server.term() end
+  tokens.raise(input.lastToken)
+  recovery.epoch = tokens.next()
+  recovery.cause = cause
+  recovery.max_ttl = math.max(recovery.max_ttl, input.maxTtlMs)
+  recovery.opens_at = started + SILENCE_MS
+  recovery.ends_at = recovery.opens_at + recovery.max_ttl
+  -- Each lease's own requests carry their epoch, and go when it resumes or expires. So this takes constant time.
+  redis.call('UNLINK', keys.locks, keys.queue, keys.stalled, keys.inbox)
+  redis.call('HSET', keys.meta, 'format', FORMAT, 'epoch', string.format('%d', recovery.epoch), 'cause', cause,
+    'opens_at', recovery.opens_at, 'ends_at', recovery.ends_at, 'max_ttl', recovery.max_ttl)
+end
+
+function recovery.set_max_ttl(max_ttl)
+  recovery.max_ttl = max_ttl
+  if now < recovery.ends_at then recovery.ends_at = math.max(recovery.ends_at, recovery.opens_at + max_ttl) end
+  redis.call('HSET', keys.meta, 'max_ttl', max_ttl, 'ends_at', recovery.ends_at)
+end
+
+function recovery.check()
+  local known = load_meta()
+  if not input.durable then
+    server.describe()
+    if not known or known.evicted ~= server.evicted then refuse_cache(known) end
+  end
+
+  local cause, may_backdate = find_loss(known, tokens.load())
+  if cause then begin(cause, may_backdate) end
+  if not input.durable and (cause or known.history ~= server.history or known.evicted ~= server.evicted) then
+    redis.call('HSET', keys.meta, 'run_id', server.run_id, 'history', server.history, 'evicted', server.evicted)
+  end
+
+  tokens.raise(math.max(input.lastToken, recovery.epoch))
+  if input.maxTtlMs > recovery.max_ttl then recovery.set_max_ttl(input.maxTtlMs) end
+  recovery.active = now < recovery.ends_at
+end

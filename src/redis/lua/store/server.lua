@@ -1,0 +1,36 @@
+-- What Redis says of itself: which process this is, which history it continues, and what it has evicted.
+
+local server = {}
+
+local function field(info, name)
+  local _, last = string.find(info, '\n' .. name .. ':', 1, true)
+  return last and string.match(info, '^[^\r]*', last + 1)
+end
+
+function server.describe()
+  local info = redis.call('INFO', 'server', 'replication', 'stats')
+  server.run_id = field(info, 'run_id')
+  server.history = field(info, 'master_replid')
+  server.evicted = field(info, 'evicted_keys')
+  server.info = info
+end
+
+-- The replication id also changes when a first replica attaches or the backlog is freed. Those lose nothing, and
+-- leave the previous id at zeros.
+function server.was_promoted()
+  return string.find(field(server.info, 'master_replid2'), '[^0]') ~= nil
+end
+
+function server.evicts_any_key()
+  local info = redis.call('INFO', 'memory')
+  return field(info, 'maxmemory') ~= '0' and string.find(field(info, 'maxmemory_policy'), '^allkeys') ~= nil
+end
+
+-- How long this server has surely been the namespace's primary, in ms.
+function server.term()
+  local never_replica = not server.was_promoted() and field(server.info, 'total_net_repl_input_bytes') == '0'
+  local in_cluster = field(redis.call('INFO', 'cluster'), 'cluster_enabled') == '1'
+  if in_cluster or not never_replica then return input.termMs end
+  -- Uptime is a difference of whole seconds, so it can be almost one too high.
+  return math.max(input.termMs, (field(server.info, 'uptime_in_seconds') - 1) * 1000)
+end

@@ -1,0 +1,41 @@
+-- The work that time causes: collect grants, end expired leases, and restart queues after a recovery.
+
+local function reap_expired()
+  for _, id in ipairs(redis.call('ZRANGEBYSCORE', keys.expiries, '-inf', now, 'LIMIT', '0', '500')) do
+    if chores.left <= 0 then return end
+    end_lease(id)
+  end
+end
+
+local function restart_stalled()
+  while chores.left > 0 do
+    local name = redis.call('SPOP', keys.stalled)
+    if not name then return end
+    chores.spend(2)
+    grants.advance(locks.find(name))
+  end
+end
+
+-- The stored maximum must cover every lease, and may fall to this coordinator's once that does.
+local function lower_max_ttl()
+  if recovery.max_ttl > input.maxTtlMs and redis.call('ZCOUNT', keys.expiries, now + input.maxTtlMs + 1, '+inf') == 0 then
+    recovery.set_max_ttl(input.maxTtlMs)
+  end
+end
+
+local function sweep()
+  inbox.collect()
+  reap_expired()
+  if recovery.active then return end
+  restart_stalled()
+  lower_max_ttl()
+end
+
+-- In how many ms a sweep will have work, or -1 if the namespace has no leases.
+local function next_sweep()
+  if chores.left <= 0 then return 0 end
+  local due = tonumber(redis.call('ZRANGE', keys.expiries, '0', '0', 'WITHSCORES')[2])
+  if not due then return -1 end
+  if recovery.active then due = math.min(due, recovery.ends_at) end
+  return math.max(0, due - now)
+end
