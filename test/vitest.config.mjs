@@ -1,10 +1,17 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
-const project = (name, include) => ({ test: { name, include, testTimeout: 60_000, hookTimeout: 60_000 } });
+const project = (name, include) => ({
+  // Node 20 cannot parse `await using`, so tests in JavaScript are compiled too.
+  oxc: { target: "es2022", include: /\/test\/.*\.(ts|mjs)$/ },
+  test: { name, include, testTimeout: 60_000, hookTimeout: 60_000 },
+});
 
 export default defineConfig({
   test: {
     root: `${import.meta.dirname}/..`,
+    // The default leaves a core free, and so runs one file at a time on two. Most tests wait rather than compute.
+    maxWorkers: Math.min(availableParallelism() + 1, 8),
     projects: [
       project("default", ["test/{unit,integration,robustness}/**/*.test.{ts,mjs}"]),
       project("system", ["test/system/**/*.test.{ts,mjs}"]),

@@ -1,3 +1,5 @@
+import { homedir } from "node:os";
+import { resolve } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { checkNamespace } from "../../coordinator/names.js";
 import { MIN_TTL_MS } from "../../coordinator/terms.js";
@@ -38,6 +40,12 @@ export function addServe(program: Command): void {
     // Parsed later, because commander would repeat a bad value, password and all.
     .addOption(new Option("--redis <url>", "the Redis to use; without it, a private one is run").env("TENURE_REDIS"))
     .addOption(
+      new Option("--data-dir <directory>", "where the private Redis keeps its data (default: ~/.local/state/tenure)")
+        .env("TENURE_DATA_DIR")
+        .argParser(parsePath)
+        .conflicts("redis"),
+    )
+    .addOption(
       new Option("--max-ttl <[namespace=]time>", "the longest TTL, and so the length of a recovery; repeatable")
         .env("TENURE_MAX_TTL")
         .argParser(addMaxTtls)
@@ -52,6 +60,13 @@ function parseListenAddress(text: string): ListenAddress {
   const [, host, port] = /^([\w.-]+|\[[\da-f:.]+\]):(\d{1,5})$/i.exec(text) ?? [];
   if (!host || Number(port) > 65_535) throw new InvalidArgumentError("Write host:port, such as 127.0.0.1:7420.");
   return { host, port: Number(port) };
+}
+
+/** Every path option needs this, because the private Redis changes the working directory. */
+function parsePath(text: string): string {
+  if (text === "") throw new InvalidArgumentError("It is empty.");
+  // Unit files, .env files and `--flag=~/x` leave the tilde as it is.
+  return resolve(text.replace(/^~(?=\/|$)/, homedir));
 }
 
 function addMaxTtls(text: string, previous: MaxTtls): MaxTtls {

@@ -1,19 +1,17 @@
 import { Coordinator } from "../../coordinator/coordinator.js";
 import { DEFAULT_LIMITS } from "../../coordinator/limits.js";
 import { GrpcServer } from "../../grpc/server.js";
-import { RedisStore } from "../../redis/store.js";
-import { parseRedisUrl } from "../../redis/url.js";
 import { createLog } from "../../telemetry/log.js";
 import { Exit, failWith } from "../exit.js";
 import type { ServeOptions } from "./command.js";
+import { openStore } from "./store.js";
 
 export async function serve(options: ServeOptions): Promise<void> {
   const { listen, maxTtl } = options;
   const log = createLog(options.logLevel);
   const stopSignal = new Promise((resolve) => process.on("SIGTERM", resolve).on("SIGINT", resolve));
 
-  const target = await failWith(Exit.usage, () => parseRedisUrl(options.redis ?? ""));
-  const store = await failWith(Exit.unavailable, () => RedisStore.open({ target, durable: false }));
+  const { store, close } = await openStore(options, log);
   try {
     const maxTtlMs = (namespace: string) => maxTtl.byNamespace.get(namespace) ?? maxTtl.general;
     const server = new GrpcServer(new Coordinator({ store, log, limits: DEFAULT_LIMITS, maxTtlMs }), log);
@@ -28,6 +26,6 @@ export async function serve(options: ServeOptions): Promise<void> {
     log.info({ signal: await stopSignal }, "draining");
     await server.stop();
   } finally {
-    store.close();
+    await close();
   }
 }
