@@ -26,7 +26,7 @@ export class Script {
   }
 }
 
-const RECORDS = ["store/context", "leases/record", "leases/requests", "locks/record"];
+const RECORDS = ["store/context", "store/hashes", "leases/record", "leases/requests", "locks/record"];
 
 export const scripts = {
   batch: new Script([

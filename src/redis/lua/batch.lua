@@ -28,6 +28,23 @@ local function apply_run(handle, lease_id, stream, run)
   end
 end
 
+local function prefetch(runs)
+  local names = {}
+  for _, run in ipairs(runs) do
+    local lease_id, ids = run[2], {}
+    for _, command in ipairs(run[4]) do
+      if command[1] == 'acquire' then names[#names + 1] = command[3] end
+      if command[1] == 'release' then ids[#ids + 1] = command[2] end
+    end
+    if #ids > 0 then requests.prefetch(lease_id, ids) end
+    for _, id in ipairs(ids) do
+      local request = requests.find(lease_id, id)
+      if request then names[#names + 1] = request.name end
+    end
+  end
+  locks.prefetch(names)
+end
+
 access.check()
 recovery.check()
 
@@ -35,8 +52,11 @@ local silence = math.max(0, recovery.opens_at - now)
 local applied = silence == 0 and (input.epoch == 0 or input.epoch == recovery.epoch)
 if applied then
   if input.sweep then sweep() end
+  prefetch(input.runs)
   for _, run in ipairs(input.runs) do apply_run(unpack(run)) end
 end
+tokens.flush()
+hashes.flush_all()
 
 return {
   applied and 1 or 0, recovery.epoch, tokens.last, recovery.cause, silence, math.max(0, recovery.ends_at - now),

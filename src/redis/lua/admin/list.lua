@@ -14,7 +14,7 @@ local page = {}
 for i = 1, #fields, 2 do
   if string.sub(fields[i], 1, #input.prefix) == input.prefix then
     local lock = locks.decode(fields[i], fields[i + 1])
-    page[#page + 1] = { lock.name, lock.waiters, { lock.holder and describe_holder(lock.holder) or nil } }
+    page[#page + 1] = { lock.name, lock.waiters, { lock.holder ~= '' and describe_holder(lock.holder) or nil } }
   end
 end
 return { cursor, page }

@@ -15,7 +15,7 @@ end
 
 -- A dead coordinator never collects, so a notice also goes with its grant.
 function inbox.withdraw(request)
-  if request.notice then redis.call('ZREM', keys.inbox, request.notice) end
+  if request.notice ~= '' then redis.call('ZREM', keys.inbox, request.notice) end
 end
 
 function inbox.collect()

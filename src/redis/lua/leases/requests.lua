@@ -4,28 +4,51 @@
 -- because this key cannot be evicted: a late resume that passed for current would release what it does not list.
 
 local requests = {}
+local request_hashes = {}
+
+local function encode_request(request)
+  return struct.pack('<dddsHc0', request.token, request.arrival, request.since, request.notice, #request.name, request.name)
+end
+
+local function requests_of(lease_id)
+  local hash = request_hashes[lease_id]
+  if hash then return hash end
+  hash = hashes.open(keys.requests .. lease_id, function(id, packed)
+    if not packed then return false end
+    local token, arrival, since, notice, name = struct.unpack('<dddsHc0', packed)
+    return { lease_id = lease_id, id = id, name = name, token = token, arrival = arrival, since = since, notice = notice }
+  end, encode_request)
+  request_hashes[lease_id] = hash
+  return hash
+end
+
+function requests.new(lease_id, id, name)
+  return { lease_id = lease_id, id = id, name = name, token = 0, arrival = 0, since = now, notice = '' }
+end
+
+function requests.prefetch(lease_id, ids)
+  hashes.prefetch(requests_of(lease_id), ids)
+end
 
 function requests.find(lease_id, id)
-  local packed = redis.call('HGET', keys.requests .. lease_id, id)
-  if not packed then return nil end
-  local name, token, arrival, since, notice = cmsgpack.unpack(packed)
-  return { lease_id = lease_id, id = id, name = name, token = token, arrival = arrival, since = since, notice = notice }
+  return hashes.get(requests_of(lease_id), id)
 end
 
 function requests.save(request)
-  local packed = cmsgpack.pack(request.name, request.token, request.arrival, request.since, request.notice)
-  redis.call('HSET', keys.requests .. request.lease_id, request.id, packed)
+  hashes.put(requests_of(request.lease_id), request.id, request)
 end
 
 function requests.delete(request)
-  redis.call('HDEL', keys.requests .. request.lease_id, request.id)
+  hashes.put(requests_of(request.lease_id), request.id, false)
 end
 
 function requests.ids(lease_id)
-  local ids = {}
-  for _, id in ipairs(redis.call('HKEYS', keys.requests .. lease_id)) do
+  local hash, ids = requests_of(lease_id), {}
+  hashes.flush(hash)
+  for _, id in ipairs(redis.call('HKEYS', hash.key)) do
     if id ~= 'header' then ids[#ids + 1] = id end
   end
+  hashes.prefetch(hash, ids)
   return ids
 end
 
@@ -37,11 +60,11 @@ function requests.header(lease_id)
 end
 
 function requests.set_header(lease_id, epoch, stream)
-  redis.call('HSET', keys.requests .. lease_id, 'header', cmsgpack.pack(epoch, stream))
+  redis.call('HSET', keys.requests .. lease_id, 'header', cmsgpack.pack(epoch, stream, hashes.PADDING))
 end
 
 function requests.discard(lease_id)
-  redis.call('UNLINK', keys.requests .. lease_id)
+  hashes.discard(requests_of(lease_id))
 end
 
 -- How other keys point at a request.

@@ -1,12 +1,8 @@
 -- A new request is granted, queued or refused. It never passes a waiter.
 
-local function new_request(lease, id, name)
-  return { lease_id = lease.id, id = id, name = name, token = 0, arrival = 0, since = now, notice = false }
-end
-
 local function acquire(lease, id, name, no_wait)
   if access.full then return emit('full', lease.handle, id, 0) end
-  local lock, request = locks.find(name), new_request(lease, id, name)
+  local lock, request = locks.find(name), requests.new(lease.id, id, name)
 
   if not recovery.active and lock.waiters == 0 and grants.admits(lock) then
     grants.give(lock, request, tokens.next())
@@ -29,6 +25,6 @@ local function reclaim(lease, id, name, token)
   local plausible = token <= math.max(tokens.last, recovery.ends_at * 1000)
   if not (recovery.active and plausible and grants.admits(lock)) then return emit('lost', lease.handle, id, 0) end
   tokens.raise(token)
-  grants.give(lock, new_request(lease, id, name), token)
+  grants.give(lock, requests.new(lease.id, id, name), token)
   locks.save(lock)
 end

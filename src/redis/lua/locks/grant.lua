@@ -3,7 +3,7 @@
 local grants = {}
 
 function grants.admits(lock)
-  return not lock.holder
+  return lock.holder == ''
 end
 
 function grants.give(lock, request, token)
@@ -19,7 +19,7 @@ function grants.give(lock, request, token)
 end
 
 function grants.take_back(lock, request)
-  lock.holder = false
+  lock.holder = ''
   inbox.withdraw(request)
 end
 

@@ -3,19 +3,25 @@
 local locks = {}
 
 function locks.decode(name, packed)
-  local holder, waiters = false, 0
-  if packed then holder, waiters = cmsgpack.unpack(packed) end
+  local waiters, holder = 0, ''
+  if packed then waiters, holder = struct.unpack('<I4s', packed) end
   return { name = name, holder = holder, waiters = waiters }
 end
 
+local lock_hash = hashes.open(keys.locks, locks.decode, function(lock)
+  if lock.holder == '' and lock.waiters == 0 then return nil end
+  -- With a holder, this much padding is enough.
+  return struct.pack('<I4sc34', lock.waiters, lock.holder, hashes.PADDING)
+end)
+
+function locks.prefetch(names)
+  hashes.prefetch(lock_hash, names)
+end
+
 function locks.find(name)
-  return locks.decode(name, redis.call('HGET', keys.locks, name))
+  return hashes.get(lock_hash, name)
 end
 
 function locks.save(lock)
-  if lock.holder or lock.waiters > 0 then
-    redis.call('HSET', keys.locks, lock.name, cmsgpack.pack(lock.holder, lock.waiters))
-  else
-    redis.call('HDEL', keys.locks, lock.name)
-  end
+  hashes.put(lock_hash, lock.name, lock)
 end

@@ -1,23 +1,28 @@
--- The namespace's one counter. It numbers grants, arrivals in queues and epochs.
+-- The namespace's one counter. It numbers grants, arrivals in queues and epochs. A script counts in memory, and then
+-- makes one INCRBY for all that it took.
 
 local tokens = { last = 0 }
+local stored_token = 0
 
 -- Returns false if the counter is gone.
 function tokens.load()
   local stored = redis.call('GET', keys.token)
-  tokens.last = tonumber(stored) or 0
+  stored_token = tonumber(stored) or 0
+  tokens.last = stored_token
   return stored ~= false
 end
 
 function tokens.raise(floor)
-  if floor <= tokens.last then return end
-  tokens.last = floor
-  redis.call('SET', keys.token, string.format('%d', floor))
+  if floor > tokens.last then tokens.last = floor end
 end
 
 -- Keeping up with the clock lets a store that has lost the counter start above every token it gave.
 function tokens.next()
   tokens.raise(now_us)
-  tokens.last = redis.call('INCR', keys.token)
+  tokens.last = tokens.last + 1
   return tokens.last
+end
+
+function tokens.flush()
+  if tokens.last > stored_token then redis.call('INCRBY', keys.token, string.format('%d', tokens.last - stored_token)) end
 end
