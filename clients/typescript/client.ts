@@ -1,11 +1,26 @@
 import { EventEmitter } from "node:events";
 import { type LockInfo, listLocks } from "./admin.js";
 import { Endpoints } from "./connection/endpoints.js";
-import { InvalidArgumentError, LockBusyError, type TenureError, UnavailableError } from "./errors.js";
+import {
+  ClientClosedError,
+  InvalidArgumentError,
+  LockBusyError,
+  type TenureError,
+  UnavailableError,
+} from "./errors.js";
 import type { Grant } from "./lease/grant.js";
 import { Lease } from "./lease/lease.js";
 import type { Lock } from "./lock.js";
-import { type AcquireOptions, type ConnectOptions, checkMs, checkName, type TryOptions } from "./options.js";
+import {
+  type AcquireOptions,
+  type ConnectOptions,
+  checkAcquireOptions,
+  checkConnectOptions,
+  checkName,
+  checkObject,
+  checkType,
+  type TryOptions,
+} from "./options.js";
 
 export interface ClientEvents {
   /** A coordinator has opened or resumed the lease. */
@@ -20,8 +35,7 @@ type Body<Result> = (lock: Lock) => Result | PromiseLike<Result>;
 
 /** Rejects at once if no coordinator answers, or if one refuses the options. */
 export async function connect(options: ConnectOptions = {}): Promise<Client> {
-  checkMs("ttlMs", options.ttlMs);
-  checkMs("dropGraceMs", options.dropGraceMs);
+  checkConnectOptions(options);
   return await new Promise((resolve, reject) => {
     const client: Client = new Client(options, (error) => {
       // A coordinator that answers "Redis is away" is there, and waits will outlast the outage.
@@ -73,6 +87,7 @@ export class Client extends EventEmitter<ClientEvents> implements AsyncDisposabl
 
   /** Resolves with null if the lock is held. Rejects with `UnavailableError` if nobody can tell. */
   async tryAcquire(name: string, options: TryOptions = {}): Promise<Lock | null> {
+    checkObject(options);
     try {
       return await this.#acquire(name, { ...options, waitMs: 0 });
     } catch (error) {
@@ -89,7 +104,9 @@ export class Client extends EventEmitter<ClientEvents> implements AsyncDisposabl
   withLock<Result>(name: string, options: AcquireOptions | undefined, body: Body<Result>): Promise<Result>;
   async withLock<Result>(name: string, second?: AcquireOptions | Body<Result>, third?: Body<Result>): Promise<Result> {
     const [options = {}, body] = typeof second === "function" ? [undefined, second] : [second, third];
-    if (typeof body !== "function") throw new InvalidArgumentError("withLock needs a function as its last argument");
+    if (typeof body !== "function" || (third !== undefined && body !== third)) {
+      throw new InvalidArgumentError("withLock needs a function as its last argument");
+    }
     const grant = await this.#acquire(name, options);
     // Another body may have blocked the event loop since the grant.
     if (!grant.held) throw grant.loss;
@@ -104,8 +121,11 @@ export class Client extends EventEmitter<ClientEvents> implements AsyncDisposabl
   }
 
   /** The locks that are held or awaited in this namespace, in no order. */
-  locks({ prefix = "" }: { prefix?: string } = {}): AsyncGenerator<LockInfo> {
-    return listLocks(this.#endpoints, prefix);
+  async *locks(options: { prefix?: string } = {}): AsyncGenerator<LockInfo> {
+    checkObject(options);
+    checkType("prefix", options.prefix, "string");
+    if (this.#lease.closed) throw new ClientClosedError();
+    yield* listLocks(this.#endpoints, options.prefix ?? "");
   }
 
   /** Frees every lock, telling its holder that it is lost, and ends every wait. Safe to call twice. */
@@ -120,7 +140,7 @@ export class Client extends EventEmitter<ClientEvents> implements AsyncDisposabl
 
   #acquire(name: string, options: AcquireOptions): Promise<Grant> {
     checkName(name);
-    checkMs("waitMs", options.waitMs);
+    checkAcquireOptions(options);
     return this.#lease.acquire(name, options);
   }
 }

@@ -2,6 +2,7 @@ import { InvalidArgumentError } from "./errors.js";
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const MAX_NAME_BYTES = 512;
+const MAX_LABEL_BYTES = 256;
 
 export interface ConnectOptions {
   /** `host:port`, or several with commas between. Default: `TENURE_ADDRESS`, or `127.0.0.1:7420`. */
@@ -35,7 +36,38 @@ export interface AcquireOptions extends TryOptions {
   onQueued?(status: QueueStatus): void;
 }
 
-export function checkMs(option: string, ms: number | undefined): void {
+export function checkConnectOptions(options: ConnectOptions): void {
+  checkObject(options);
+  checkMs("ttlMs", options.ttlMs);
+  checkMs("dropGraceMs", options.dropGraceMs);
+  checkType("namespace", options.namespace, "string");
+  checkType("label", options.label, "string");
+  if (Buffer.byteLength(options.label ?? "") > MAX_LABEL_BYTES) {
+    throw new InvalidArgumentError(`a label has at most ${MAX_LABEL_BYTES} bytes`);
+  }
+}
+
+export function checkAcquireOptions(options: AcquireOptions): void {
+  checkObject(options);
+  checkMs("waitMs", options.waitMs);
+  checkType("onQueued", options.onQueued, "function");
+  if (options.signal && typeof options.signal.throwIfAborted !== "function") {
+    throw new InvalidArgumentError("signal must be an AbortSignal");
+  }
+}
+
+/** Or `connect("host:port")` would go to the default address, and `acquire(name, 5000)` would wait for ever. */
+export function checkObject(options: object): void {
+  if (typeof options === "object" && options !== null) return;
+  throw new InvalidArgumentError(`options must be an object, not ${options === null ? "null" : `a ${typeof options}`}`);
+}
+
+export function checkType(option: string, value: unknown, type: "string" | "function"): void {
+  if (value === undefined || typeof value === type) return;
+  throw new InvalidArgumentError(`${option} must be a ${type}, not ${typeof value}`);
+}
+
+function checkMs(option: string, ms: number | undefined): void {
   if (ms === undefined || (typeof ms === "number" && ms >= 0 && ms <= LONGEST_TIMER_MS)) return;
   throw new InvalidArgumentError(`${option} must be a number from 0 to ${LONGEST_TIMER_MS}, not ${String(ms)}`);
 }

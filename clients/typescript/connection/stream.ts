@@ -12,6 +12,8 @@ import { type Endpoint, type Endpoints, errorFromStatus, unreachable } from "./e
 
 export const MAX_PATIENCE_MS = 1_500;
 const MIN_PATIENCE_MS = 150;
+/** Silence is counted in steps, so that a stall of this process uses up one step and not all the patience. */
+const PATIENCE_STEPS = 3;
 
 export const EMPTY_FRAME: LeaseRequest = { open: undefined, releases: [], acquires: [], keepAlive: 0, close: false };
 
@@ -35,6 +37,7 @@ export class Stream {
   #keepAlives = 0;
   #keepAliveTimer: NodeJS.Timeout | undefined;
   #silenceTimer: NodeJS.Timeout;
+  #silentSteps = 0;
   #answersOwed = 1;
 
   constructor(
@@ -60,7 +63,7 @@ export class Stream {
   }
 
   send(frame: LeaseRequest): void {
-    if (this.#answersOwed === 0 && this.#unanswered.size === 0) this.#silenceTimer.refresh();
+    if (this.#answersOwed === 0 && this.#unanswered.size === 0) this.#restartSilence();
     this.#answersOwed += frame.acquires.length + frame.releases.length;
     this.#call.write(frame);
   }
@@ -94,7 +97,7 @@ export class Stream {
       renewedAt = this.#openSentAt;
       this.#start(fromDuration(frame.opened.keepAliveInterval) as number);
     }
-    this.#silenceTimer.refresh();
+    this.#restartSilence();
     this.#listener.frame(this, frame, renewedAt);
   }
 
@@ -116,8 +119,15 @@ export class Stream {
   #watchSilence(patienceMs: number): NodeJS.Timeout {
     const error = () => unreachable(this.endpoint.address, `no answer in ${Math.round(patienceMs)} ms`);
     return setTimeout(() => {
-      if (this.#answersOwed > 0 || this.#unanswered.size > 0) this.#listener?.silent(this, error());
-    }, patienceMs);
+      if (this.#answersOwed === 0 && this.#unanswered.size === 0) return;
+      if (++this.#silentSteps < PATIENCE_STEPS) this.#silenceTimer.refresh();
+      else this.#listener?.silent(this, error());
+    }, patienceMs / PATIENCE_STEPS);
+  }
+
+  #restartSilence(): void {
+    this.#silentSteps = 0;
+    this.#silenceTimer.refresh();
   }
 
   #detach(): StreamListener | undefined {

@@ -61,6 +61,7 @@ export class Deadline {
 
   #arm(): void {
     clearTimeout(this.#timer);
-    this.#timer = setTimeout(() => this.check() && this.#arm(), this.remainingMs);
+    // The link keeps the process alive while anything is held. A listener may have closed it during a renewal.
+    this.#timer = setTimeout(() => this.check() && this.#arm(), this.remainingMs).unref();
   }
 }

@@ -51,6 +51,10 @@ export class Lease implements LinkListener, RequestHost {
     this.#outbox = new Outbox(this.#link);
   }
 
+  get closed(): boolean {
+    return this.#closed;
+  }
+
   /** Opens a stream with no requests, to learn whether anyone answers. */
   probe(): void {
     this.#link.wake();
