@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync } from "node:fs";
 import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -8,14 +8,20 @@ import { join } from "node:path";
 export const ROOT = join(import.meta.dirname, "../..");
 export const CLI = join(ROOT, "dist/src/cli/main.js");
 
-const running = new Set();
-const directories = [];
-process.on("exit", () => {
-  for (const child of running) child.kill("SIGKILL");
-  for (const directory of directories) rmSync(directory, { recursive: true, force: true });
-});
+let reaper;
 
-/** A real process whose output can be awaited. It dies with this one. */
+/** Vitest ends its workers with a signal, so an "exit" handler would not run. */
+function tellReaper(order) {
+  if (!reaper) {
+    const options = { detached: true, stdio: ["pipe", "ignore", "ignore"], env: {} };
+    reaper = spawn(process.execPath, [join(import.meta.dirname, "reaper.mjs")], options);
+    reaper.unref();
+    reaper.stdin.unref();
+  }
+  reaper.stdin.write(`${JSON.stringify(order)}\n`);
+}
+
+/** A real process whose output can be awaited. It dies with this one, and so does its group if it is `detached`. */
 export class Process {
   stdout = "";
   stderr = "";
@@ -24,7 +30,8 @@ export class Process {
 
   constructor(command, args, options = {}) {
     this.child = spawn(command, args, options);
-    running.add(this.child);
+    const target = options.detached ? -this.pid : this.pid;
+    tellReaper({ kill: target });
     for (const stream of ["stdout", "stderr"]) {
       this.child[stream]?.setEncoding("utf8").on("data", (text) => {
         this[stream] += text;
@@ -37,7 +44,7 @@ export class Process {
     /** Resolves once the process has ended and its output is complete. */
     this.exited = new Promise((resolve) => {
       this.child.on("close", (code, signal) => {
-        running.delete(this.child);
+        tellReaper({ spare: target });
         this.#closed = true;
         this.#notify();
         resolve({ code, signal, stdout: this.stdout, stderr: this.stderr });
@@ -90,7 +97,7 @@ export function tenure(args, options) {
 
 export function temporaryDirectory() {
   const directory = mkdtempSync(join(tmpdir(), "tenure-test-"));
-  directories.push(directory);
+  tellReaper({ remove: directory });
   return directory;
 }
 

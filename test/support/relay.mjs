@@ -11,6 +11,7 @@ export class Relay {
   #delayMs = { up: 0, down: 0 };
   #discarding = { up: false, down: false };
   #refusing = false;
+  #stalled;
   #discardListeners = [];
 
   static async start(targetPort, { port = 0 } = {}) {
@@ -46,6 +47,20 @@ export class Relay {
     for (const each of directions(direction)) this.#delayMs[each] = ms;
   }
 
+  /** Holds all traffic back for a time, and then delivers it. */
+  async stall(ms) {
+    this.#stalled = new Promise((resolve) => setTimeout(resolve, ms));
+    await this.#stalled;
+    this.#stalled = undefined;
+  }
+
+  /** Silences the connections whose first bytes from the caller match, and returns how many there are. */
+  muteConnections(pattern) {
+    const matching = [...this.#links].filter((link) => pattern.test(link.opening));
+    for (const link of matching) link.cut = true;
+    return matching.length;
+  }
+
   /** Ends every fault. A connection that lost bytes is reset, as TCP never delivers around a gap. */
   heal() {
     this.#refusing = false;
@@ -70,8 +85,11 @@ export class Relay {
     if (this.#refusing) return caller.resetAndDestroy();
     const target = connect({ port: this.targetPort, host: "127.0.0.1", allowHalfOpen: true, noDelay: true });
     target.on("error", () => {});
-    const link = { caller, target, cut: false, gap: { up: false, down: false } };
+    const link = { caller, target, opening: "", cut: false, gap: { up: false, down: false } };
     this.#links.add(link);
+    caller.on("data", (data) => {
+      if (link.opening.length < 1024) link.opening += data.toString("latin1", 0, 1024);
+    });
     for (const end of [caller, target]) {
       end.on("close", () => caller.destroyed && target.destroyed && this.#links.delete(link));
     }
@@ -88,10 +106,10 @@ export class Relay {
         if (isData) for (const listener of this.#discardListeners.splice(0)) listener();
         return;
       }
-      if (backlog === 0 && this.#delayMs[direction] === 0) return deliver();
+      if (backlog === 0 && this.#delayMs[direction] === 0 && !this.#stalled) return deliver();
       backlog++;
       const due = new Promise((resolve) => setTimeout(resolve, this.#delayMs[direction]).unref());
-      delayed = Promise.all([delayed, due]).then(() => {
+      delayed = Promise.all([delayed, due, this.#stalled]).then(() => {
         backlog--;
         deliver();
       });

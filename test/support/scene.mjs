@@ -1,0 +1,126 @@
+import { randomUUID } from "node:crypto";
+import { createRequire } from "node:module";
+import { afterAll, test as baseTest, beforeAll, expect, vi } from "vitest";
+import { Coordinator } from "./coordinator.mjs";
+import { Process, ROOT } from "./process.mjs";
+import { RedisServer } from "./redis.mjs";
+import { Relay } from "./relay.mjs";
+
+/** The built package, as its users load it. */
+export const sdk = createRequire(import.meta.url)(ROOT);
+
+/** The TTL of a scene's clients, and its coordinators' maximum. */
+export const TTL = 3_000;
+
+/** For state that announces no event. */
+export function eventually(assertion) {
+  return vi.waitFor(assertion, { timeout: 15_000, interval: 25 });
+}
+
+/** Resolves with the error of a promise that must reject. */
+export function failureOf(promise) {
+  return promise.then(
+    () => expect.unreachable("it should have failed"),
+    (error) => error,
+  );
+}
+
+/** Joins a queue. Resolves once queued, with the position and a promise of the lock. */
+export function enqueue(client, name, options) {
+  return new Promise((resolve, reject) => {
+    const waiter = { lock: undefined };
+    const onQueued = ({ position }) => resolve(Object.assign(waiter, { position }));
+    waiter.granted = client.acquire(name, { ...options, onQueued });
+    waiter.granted.then((lock) => {
+      waiter.lock = lock;
+      reject(new Error(`${name} was granted without a wait`));
+    }, reject);
+  });
+}
+
+/** One test's namespace, and all that the test starts. */
+class Scene {
+  namespace = randomUUID();
+  #clients = [];
+  #stoppable = [];
+
+  constructor({ redis, coordinator }) {
+    this.redis = redis;
+    this.coordinator = coordinator;
+  }
+
+  /** `via` is anything with an address, or a list of such. */
+  async client({ via = this.coordinator, ...options } = {}) {
+    const address = [via].flat().map((each) => each.address);
+    const client = await sdk.connect({ address: address.join(), namespace: this.namespace, ttlMs: TTL, ...options });
+    this.#clients.push(client);
+    return client;
+  }
+
+  /** Runs `main(client, input)` in a process of its own. It travels as text, so it can use only globals. */
+  worker(main, { via = this.coordinator, input, ...options } = {}) {
+    const settings = JSON.stringify({ address: via.address, namespace: this.namespace, ttlMs: TTL, ...options });
+    const run = `(client) => (${main})(client, ${JSON.stringify(input)})`;
+    const script = `require(${JSON.stringify(ROOT)}).connect(${settings}).then(${run})`;
+    return this.own(new Process(process.execPath, ["-e", script]));
+  }
+
+  async relay(target = this.coordinator) {
+    return this.own(await Relay.start(target.port));
+  }
+
+  /** A coordinator that this test may break. It reaches Redis by `via`, if given. */
+  async startCoordinator({ via } = {}) {
+    const redis = via ? `redis://${via.address}` : this.redis;
+    return this.own(await Coordinator.start({ redis, maxTtl: `${TTL}ms` }));
+  }
+
+  own(stoppable) {
+    this.#stoppable.push(stoppable);
+    return stoppable;
+  }
+
+  async expectNothingLeft() {
+    await Promise.all(this.#clients.map((client) => client.close()));
+    const prefix = `tenure:{${this.namespace}}:`;
+    await eventually(async () => {
+      const keys = await this.redis.call("KEYS", `${prefix}*`);
+      expect(keys.filter((key) => key !== `${prefix}meta` && key !== `${prefix}token`)).toEqual([]);
+    });
+  }
+
+  async stop() {
+    await Promise.all(this.#clients.map((client) => client.close()));
+    await Promise.all(this.#stoppable.map((each) => each.stop()));
+  }
+}
+
+/**
+ * Starts a Redis and a coordinator for this file, and returns a `test` whose tests run at once, each with a `scene`.
+ * A test fails if it leaves lock state in Redis.
+ */
+export function sceneTests() {
+  const shared = {};
+  vi.setConfig({ maxConcurrency: 12 });
+  beforeAll(async () => {
+    shared.redis = await RedisServer.start();
+    shared.coordinator = await Coordinator.start({ redis: shared.redis, maxTtl: `${TTL}ms` });
+    // Until a new Redis is older than a recovery, new namespaces must wait.
+    await eventually(async () => {
+      const client = await sdk.connect({ address: shared.coordinator.address, namespace: randomUUID() });
+      await client.tryAcquire("ready").finally(() => client.close());
+    });
+  });
+  afterAll(() => Promise.all([shared.coordinator?.stop(), shared.redis?.stop()]));
+
+  return (name, body) =>
+    baseTest.concurrent(name, async () => {
+      const scene = new Scene(shared);
+      try {
+        await body(scene);
+        await scene.expectNothingLeft();
+      } finally {
+        await scene.stop();
+      }
+    });
+}
