@@ -1,0 +1,215 @@
+import { once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import { expect } from "vitest";
+import { enqueue, eventually, failureOf, sceneTests, sdk, TTL } from "../support/scene.mjs";
+
+const test = sceneTests();
+/** For outages of many TTLs, where the loss is expected. */
+const SHORT_TTL = 1_500;
+
+/** Cuts A off by `fault` while B waits, and checks that A was told before B was granted. */
+async function expectToldFirst(scene, fault) {
+  const relay = await scene.relay();
+  const [a, b] = [await scene.client({ via: relay }), await scene.client()];
+  const lock = await a.acquire("x");
+  const events = [];
+  lock.signal.addEventListener("abort", () => events.push("A told"));
+  const waiter = await enqueue(b, "x");
+  const granted = waiter.granted.then(() => events.push("B granted"));
+  await fault(relay);
+  await granted;
+  expect(events).toEqual(["A told", "B granted"]);
+  expect(lock.signal.reason).toBeInstanceOf(sdk.LockLostError);
+  expect(waiter.lock.token).toBeGreaterThan(lock.token);
+  return { a, relay, lock, next: waiter.lock };
+}
+
+for (const outageMs of [SHORT_TTL * 10, SHORT_TTL * 2, SHORT_TTL / 2]) {
+  test(`two candidates are never both leader, and one leads after ${outageMs} ms without service`, async (scene) => {
+    const via = await scene.startCoordinator();
+    const terms = [];
+    const leaders = () => terms.filter((lock) => lock.held).length;
+    let most = 0;
+    const campaign = async (client) => {
+      for (;;) {
+        const lock = await client.acquire("leader");
+        terms.push(lock);
+        most = Math.max(most, leaders());
+        if (lock.held) await once(lock.signal, "abort");
+      }
+    };
+    for (let count = 0; count < 2; count++) campaign(await scene.client({ via, ttlMs: SHORT_TTL })).catch(() => {});
+    await eventually(() => expect(leaders()).toBe(1));
+    via.signal("SIGSTOP");
+    await sleep(outageMs);
+    if (outageMs > SHORT_TTL) expect(leaders()).toBe(0);
+    via.signal("SIGCONT");
+    await sleep(SHORT_TTL);
+    await eventually(() => expect(leaders()).toBe(1));
+    expect(most).toBe(1);
+  });
+}
+
+test("100 clients say why the service is away, back off with jitter, and recover", async (scene) => {
+  const via = await scene.startCoordinator();
+  const clients = [];
+  for (let count = 0; count < 100; count++) clients.push(await scene.client({ via, ttlMs: SHORT_TTL }));
+  await via.stop();
+  const failures = clients.map((client) => {
+    const seen = [];
+    client.on("disconnected", (error) => seen.push({ error, at: performance.now() }));
+    return seen;
+  });
+  const work = Promise.all(clients.map((client, index) => client.withLock(`x/${index}`, () => index)));
+  await sleep(SHORT_TTL * 10);
+  const lastGaps = failures.map((seen) => seen.at(-1).at - seen.at(-2).at);
+  for (const seen of failures) {
+    expect(seen.at(-1).error).toBeInstanceOf(sdk.UnavailableError);
+    expect(seen.at(-1).error.message).toContain(via.address);
+    expect(seen.length).toBeLessThan(40);
+  }
+  expect(new Set(lastGaps.map((gap) => Math.round(gap / 100))).size).toBeGreaterThan(4);
+  await via.restart();
+  expect(await work).toEqual([...clients.keys()]);
+});
+
+test("a holder in the dark is told first; the loss is final, and its client recovers", async (scene) => {
+  const { a, relay, lock, next } = await expectToldFirst(scene, (relay) => relay.discard());
+  const again = a.acquire("x");
+  relay.heal();
+  await next.release();
+  expect((await again).token).toBeGreaterThan(next.token);
+  expect([lock.held, lock.remainingMs]).toEqual([false, 0]);
+});
+
+test("a holder that can send but not hear is told first", (scene) =>
+  expectToldFirst(scene, async (relay) => {
+    await relay.discard("down");
+    await sleep(TTL);
+    relay.discard();
+  }));
+
+test("a holder in the dark is told first when a proxy then resets only the coordinator's side", (scene) =>
+  expectToldFirst(scene, async (relay) => {
+    await relay.discard();
+    await sleep(TTL / 6);
+    relay.reset("target");
+  }));
+
+test("a holder that cannot resume after a reset is told first", (scene) =>
+  expectToldFirst(scene, (relay) => {
+    relay.refuse();
+    relay.reset();
+  }));
+
+test("a holder whose wall clock steps back an hour is told first", async (scene) => {
+  const relay = await scene.relay();
+  const main = async (client) => {
+    const lock = await client.acquire("x");
+    const now = Date.now;
+    Date.now = () => now() - 3_600_000;
+    lock.signal.addEventListener("abort", () => console.log(`told ${process.hrtime.bigint()}`));
+    console.log("holding");
+  };
+  const a = scene.worker(main, { via: relay });
+  await a.waitFor(/holding/);
+  const waiter = await enqueue(await scene.client(), "x");
+  relay.discard();
+  await waiter.granted;
+  const grantedAt = process.hrtime.bigint();
+  expect(BigInt((await a.waitFor(/told (\d+)\n/))[1])).toBeLessThan(grantedAt);
+});
+
+test("held is false at the first check after a blocked event loop, or a suspended machine", async (scene) => {
+  const main = async (client, ttlMs) => {
+    const blocked = await client.acquire("x");
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2 * ttlMs);
+    console.log(blocked.held, blocked.signal.aborted);
+    const suspended = await client.acquire("x");
+    // A suspension moves only the wall clock.
+    const now = Date.now;
+    Date.now = () => now() + 2 * ttlMs;
+    console.log(suspended.held, suspended.signal.aborted);
+  };
+  expect(await scene.worker(main, { input: TTL }).exited).toMatchObject({ code: 0, stdout: "false true\n".repeat(2) });
+});
+
+test("a lock outlasts a short stall of Redis; after a long one it is lost, and can be held again", async (scene) => {
+  const toRedis = await scene.relay(scene.redis);
+  const client = await scene.client({ via: await scene.startCoordinator({ via: toRedis }) });
+  const lock = await client.acquire("x");
+  await toRedis.stall(TTL / 3);
+  await sleep(TTL);
+  expect(lock.held).toBe(true);
+  await toRedis.stall(TTL * 2);
+  expect(lock.signal.aborted).toBe(true);
+  const again = await client.acquire("x");
+  await sleep(TTL);
+  expect([lock.held, again.held]).toEqual([false, true]);
+  expect(again.token).toBeGreaterThan(lock.token);
+});
+
+test("a grant that arrives two TTLs late never starts the body", async (scene) => {
+  const relay = await scene.relay();
+  const [a, b, c] = [await scene.client(), await scene.client({ via: relay }), await scene.client()];
+  const first = await a.acquire("x");
+  let running;
+  await new Promise((onQueued) => {
+    running = b.withLock("x", { onQueued }, (lock) => lock.token);
+  });
+  const waiter = await enqueue(c, "x");
+  const stalled = relay.stall(TTL * 2);
+  await first.release();
+  const overtaking = await waiter.granted;
+  await stalled;
+  await eventually(async () => expect((await a.locks().next()).value.waiters).toBe(1));
+  await overtaking.release();
+  expect(await running).toBeGreaterThan(overtaking.token);
+});
+
+test("without Redis a try or a timed wait is unavailable, never busy, and an open wait goes on", async (scene) => {
+  const toRedis = await scene.relay(scene.redis);
+  const client = await scene.client({ via: await scene.startCoordinator({ via: toRedis }) });
+  const lock = await (await scene.client()).acquire("x");
+  toRedis.refuse();
+  toRedis.reset();
+  const patient = client.acquire("x");
+  for (const waitMs of [0, 300]) {
+    const error = await failureOf(client.withLock("x", { waitMs }, () => expect.unreachable()));
+    expect(error).toBeInstanceOf(sdk.UnavailableError);
+    expect(error.retryAfterMs).toBeGreaterThan(0);
+  }
+  expect(await failureOf(client.tryAcquire("x"))).toBeInstanceOf(sdk.UnavailableError);
+  toRedis.heal();
+  await lock.release();
+  expect((await patient).held).toBe(true);
+});
+
+test("a try during a recovery is unavailable, with a time to retry", async (scene) => {
+  const client = await scene.client();
+  await client.withLock("x", () => {});
+  await scene.redis.call("DEL", await scene.redis.call("KEYS", `tenure:{${scene.namespace}}:*`));
+  const error = await failureOf(client.tryAcquire("x"));
+  expect(error).toMatchObject({ name: "UnavailableError", reason: "RECOVERING" });
+  expect(error.retryAfterMs).toBeGreaterThan(0);
+  expect((await client.acquire("x")).held).toBe(true);
+});
+
+test("a killed holder's lock is free after the grace, and a frozen one's only at the TTL", async (scene) => {
+  const main = (client) => client.acquire("x").then(() => console.log("holding"));
+  const b = await scene.client();
+  const takeoverMs = async (signal) => {
+    const a = scene.worker(main, { dropGraceMs: 0 });
+    await a.waitFor(/holding/);
+    const waiter = await enqueue(b, "x");
+    const { timeLeftMs } = (await b.locks().next()).value.holders[0];
+    const start = performance.now();
+    a.signal(signal);
+    await waiter.granted;
+    const tookMs = performance.now() - start;
+    await waiter.lock.release();
+    return tookMs / timeLeftMs;
+  };
+  expect(await takeoverMs("SIGKILL")).toBeLessThan(0.6);
+  expect(await takeoverMs("SIGSTOP")).toBeGreaterThan(0.6);
+});
