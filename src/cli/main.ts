@@ -1,6 +1,8 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from "commander";
 import { CommandError, Exit } from "./exit.js";
+import { addLs } from "./ls/command.js";
+import { addRun } from "./run/command.js";
 import { addServe } from "./serve/command.js";
 
 const program = new Command("tenure")
@@ -10,6 +12,8 @@ const program = new Command("tenure")
   .configureOutput({ outputError: (text, write) => write(text.replace(/:\/\/.*@/gs, "://***@")) })
   .exitOverride();
 addServe(program);
+addRun(program);
+addLs(program);
 
 program.parseAsync().catch((error) => {
   if (error instanceof CommanderError) process.exit(error.exitCode === 0 ? 0 : Exit.usage);

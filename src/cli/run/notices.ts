@@ -1,0 +1,51 @@
+import { writeSync } from "node:fs";
+import { isatty } from "node:tty";
+import ms from "ms";
+import type { Client, QueueStatus } from "../../../clients/typescript/index.js";
+import { printable, quoted } from "../printable.js";
+
+/** What only a person needs to hear. Cron would mail it. */
+export class Notices {
+  readonly #onTerminal = isatty(2);
+  #waiting = true;
+  #last = "";
+
+  constructor(private readonly name: string) {}
+
+  async queued(client: Client, { position, recoveryMs }: QueueStatus): Promise<void> {
+    if (!this.#onTerminal) return;
+    if (recoveryMs > 0) return this.waiting(`: Redis is new or may have lost data; grants resume in ${ms(recoveryMs)}`);
+    // The holder's name is a courtesy, and the wait goes on without it.
+    const holders = await this.#holders(client).catch(() => "");
+    this.waiting(`${holders && `, held by ${holders}`}; number ${position} in line`);
+  }
+
+  waiting(detail: string): void {
+    if (this.#waiting) this.say(`waiting for ${quoted(this.name)}${detail}`);
+  }
+
+  granted(): void {
+    this.#waiting = false;
+  }
+
+  say(text: string): void {
+    if (!this.#onTerminal || text === this.#last) return;
+    this.#last = text;
+    try {
+      writeSync(2, `tenure: ${printable(text)}\n`);
+    } catch {
+      // A terminal that has hung up is no reason to give up the lock.
+    }
+  }
+
+  async #holders(client: Client): Promise<string> {
+    for await (const { name, holders } of client.locks({ prefix: this.name })) {
+      if (name !== this.name) continue;
+      const each = holders.map(
+        ({ host, pid, label, ageMs }) => `${host}:${pid}${label && ` (${label})`} for ${ms(ageMs)}`,
+      );
+      return each.join(", ");
+    }
+    return "";
+  }
+}
