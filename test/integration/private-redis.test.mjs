@@ -58,7 +58,7 @@ describe.concurrent("the private Redis", () => {
     expect(lock.held).toBe(true);
   });
 
-  test("restarts when killed, and holders keep their locks and tokens", async () => {
+  test("restarts when killed, and holders keep their locks and tokens", async ({ expect }) => {
     await using server = serve(temporaryDirectory());
     const [, address] = await server.waitFor(LISTENING);
     await using holder = await connect({ address, ttlMs: 30_000 });

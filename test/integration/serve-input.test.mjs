@@ -1,0 +1,64 @@
+import { once } from "node:events";
+import { readdirSync, writeFileSync } from "node:fs";
+import { createServer } from "node:net";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { freePort, temporaryDirectory, tenure } from "../support/process.mjs";
+import { RedisServer } from "../support/redis.mjs";
+
+const SECRET = "hunter2";
+
+/** Runs a `serve` that must refuse, in a home of its own. */
+async function expectRefusal({ args = [], env }, code, cause) {
+  const HOME = temporaryDirectory();
+  const flags = ["--listen", "127.0.0.1:0", "--log-level", "debug", ...args];
+  const result = await tenure(["serve", ...flags], { cwd: HOME, env: { ...process.env, HOME, ...env } }).exited;
+  expect(result).toMatchObject({ code, stdout: "", stderr: expect.stringMatching(cause) });
+  expect(result.stderr).not.toContain(SECRET);
+  expect(result.stderr).not.toMatch(/^\s+at /m);
+  expect(readdirSync(HOME)).toEqual([]);
+}
+
+describe.concurrent("tenure serve", () => {
+  test.each([
+    [{ args: ["--lisen", "x"] }, /Did you mean --listen/],
+    [{ args: ["--listen", "7420"] }, /host:port/],
+    [{ args: ["--max-ttl", "30x"] }, /A time is written as/],
+    [{ env: { TENURE_MAX_TTL: "1ms" } }, /TENURE_MAX_TTL.*from 500ms to 1h/],
+    [{ args: ["--redis", ""] }, /is empty/],
+    [{ env: { TENURE_REDIS: "" } }, /is empty/],
+    [{ env: { TENURE_DATA_DIR: "" } }, /is empty/],
+    [{ args: ["--data-dir", "data"], env: { TENURE_REDIS: `redis://:${SECRET}@127.0.0.1:1` } }, /cannot be used with/],
+    [{ args: ["--redis", `http://:${SECRET}@127.0.0.1:1`] }, /starts with redis:/],
+    [{ args: ["--redis", `redis://:${SECRET}@127.0.0.1:port`] }, /malformed/],
+    [{ args: ["--redis", `redis://:${SECRET}%@127.0.0.1:1`] }, /malformed|percent-encode/],
+    [{ args: [`--rediss=redis://:${SECRET}@127.0.0.1:1`] }, /unknown option/],
+    [{ args: [`redis://:${SECRET}@127.0.0.1:1`] }, /too many arguments/],
+  ])("exits 64 for %j", (input, cause) => expectRefusal(input, 64, cause));
+
+  test("exits 69 for a wrong or missing password", async () => {
+    await using redis = await RedisServer.start({ password: "right" });
+    await expectRefusal({ args: ["--redis", `redis://:${SECRET}@127.0.0.1:${redis.port}`] }, 69, /WRONGPASS/);
+    await expectRefusal({ args: ["--redis", `redis://127.0.0.1:${redis.port}`] }, 69, /NOAUTH/);
+  });
+
+  test("exits 69 for a Redis that is not there", async () => {
+    const address = `127.0.0.1:${await freePort()}`;
+    await expectRefusal({ args: ["--redis", `redis://:${SECRET}@${address}`] }, 69, `${address}.*ECONNREFUSED`);
+  });
+
+  test("exits 69 for a taken port", async ({ onTestFinished }) => {
+    const squatter = createServer().listen(0, "127.0.0.1");
+    onTestFinished(() => squatter.close());
+    await once(squatter, "listening");
+    const address = `127.0.0.1:${squatter.address().port}`;
+    const args = ["--listen", address, "--data-dir", temporaryDirectory()];
+    await expectRefusal({ args }, 69, `cannot listen on ${address}.*EADDRINUSE`);
+  });
+
+  test("exits 69 for a data directory that is a file", async () => {
+    const file = join(temporaryDirectory(), "file");
+    writeFileSync(file, "");
+    await expectRefusal({ args: ["--data-dir", file] }, 69, /data directory.*not a directory/);
+  });
+});
