@@ -42,6 +42,7 @@ export class Backlog {
   }
 
   add(sender: Sender, command: Command): void {
+    if (command[0] === "drop" || command[0] === "close") this.#demoteKeepAlive(sender);
     if (command[0] === "keep_alive") this.#keepAlives.set(sender, command);
     else (command[0] === "open" ? this.#opens : this.#rest).push(sender, command);
   }
@@ -64,6 +65,14 @@ export class Backlog {
       room -= command[0] === "open" ? 1 + command[4].length : 1;
     }
     return runs;
+  }
+
+  /** In a flood a keepalive can be overtaken. After its stream's drop it would undo the grace. */
+  #demoteKeepAlive(sender: Sender): void {
+    const keepAlive = this.#keepAlives.get(sender);
+    if (!keepAlive) return;
+    this.#keepAlives.delete(sender);
+    this.#rest.push(sender, keepAlive);
   }
 }
 

@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import type { Frame, Peer } from "./frame.js";
+import { checkName } from "./names.js";
 import type { Namespace } from "./namespace.js";
 import { dropped, type Reason, Refusal, recovering } from "./refusal.js";
 import type { Session } from "./session.js";
@@ -44,6 +45,7 @@ export class Hold {
   #keepAlives = 0;
   #renewals = 0;
   #heardAt = performance.now();
+  #renewedAt = 0;
   #waitOver = false;
   #state: "active" | "releasing" | "ended" = "active";
   /** Why the client is told that the stream ends, once the release has been applied. */
@@ -56,7 +58,9 @@ export class Hold {
     private readonly peer: HoldPeer,
     private readonly options: HoldOptions,
   ) {
-    const { waitMs, owner } = options;
+    const { name, waitMs, owner } = options;
+    const invalid = checkName(name);
+    if (invalid) throw invalid;
     if (waitMs !== undefined && (waitMs < 0 || waitMs > LONGEST_TIMER_MS)) {
       throw new Refusal("INVALID_ARGUMENT", `the wait must be from 0 to 24 days, or absent, not ${waitMs} ms`);
     }
@@ -122,6 +126,7 @@ export class Hold {
       this.release(refusal);
       return;
     }
+    if (frame.opened || frame.renewed > 0) this.#renewedAt = performance.now();
     this.#terms = frame.opened ?? this.#terms;
     const terms = this.#terms as Terms;
     if (this.#state === "active") this.#report(frame, terms);
@@ -158,9 +163,11 @@ export class Hold {
   }
 
   #mayResume({ reason }: Refusal): boolean {
-    const silent = performance.now() - this.#heardAt > (this.#proposal.ttlMs as number);
+    // A TTL after its last renewal a grant may have passed on, and reclaiming it in a recovery could oust its successor.
+    const aliveAt = this.granted ? Math.min(this.#heardAt, this.#renewedAt) : this.#heardAt;
+    const lapsed = performance.now() - aliveAt > (this.#proposal.ttlMs as number);
     // Before its first answer the client knows no interval to send keepalives at, so it cannot be kept waiting.
-    return RESUMABLE.includes(reason) && !silent && (this.granted || (this.#queued && !this.#waitOver));
+    return RESUMABLE.includes(reason) && !lapsed && (this.granted || (this.#queued && !this.#waitOver));
   }
 
   /** A wait ends in "timed out" only if the lock is known to be held, so it waits for the answer under way. */

@@ -25,6 +25,7 @@ export class Namespace implements SessionHost {
   readonly limits: Limits;
   readonly #sessions = new Map<number, Session>();
   readonly #unflushed = new Set<Session>();
+  readonly #awaitingBatch: (() => void)[] = [];
   #backlog = new Backlog();
   #lastHandle = 0;
   #route: string;
@@ -84,9 +85,10 @@ export class Namespace implements SessionHost {
 
   /** Resolves once a batch has been tried, so that a reader sees no state that the first sweep would remove. */
   async settle(): Promise<void> {
-    if (this.#epoch !== 0) return;
+    if (this.#epoch !== 0 || this.#stopped) return;
     this.sweep();
-    await this.#pumping;
+    // Not the whole pump, which never rests under load.
+    await new Promise<void>((resolve) => this.#awaitingBatch.push(resolve));
   }
 
   /** Resolves once the commands already submitted have been sent. */
@@ -106,6 +108,7 @@ export class Namespace implements SessionHost {
         this.#fail(error);
         await new Promise(setImmediate);
       }
+      while (this.#awaitingBatch.length > 0) this.#awaitingBatch.pop()?.();
     }
     this.#pumping = undefined;
   }

@@ -100,7 +100,10 @@ export class Session implements Sender {
   }
 
   endIfSilent(now: number): void {
-    if (now - this.#heardAt > this.#terms.ttlMs) this.end(expired());
+    if (now - this.#heardAt <= this.#terms.ttlMs) return;
+    // Until `opened` the client has nothing to send, so the silence is not its own.
+    if (this.#state === "open") this.end(expired());
+    else this.end(new Refusal("STORE_UNAVAILABLE", "Redis did not answer within the TTL"));
   }
 
   flush(): void {

@@ -2,6 +2,7 @@ import type { handleUnaryCall, Metadata, ServerDuplexStream } from "@grpc/grpc-j
 import type { Coordinator } from "../coordinator/coordinator.js";
 import { type Refusal, shuttingDown, violation } from "../coordinator/refusal.js";
 import type { Log } from "../telemetry/log.js";
+import { decoded } from "./decoding.js";
 import { toRefusal, toStatus } from "./status.js";
 
 const FIRST_MESSAGE_MS = 10_000;
@@ -62,9 +63,9 @@ export function converse<Request, Response>(
   call.on("data", (request: Request) => {
     if (ended) return;
     try {
-      if (conversation) return conversation.receive(request);
+      if (conversation) return conversation.receive(decoded(request));
       heard();
-      conversation = start(request, outlet);
+      conversation = start(decoded(request), outlet);
     } catch (error) {
       (conversation ?? outlet).end(toRefusal(error, context.log));
     }
@@ -80,7 +81,7 @@ export function unary<Request, Response>(
 ): handleUnaryCall<Request, Response> {
   return async (call, callback) => {
     try {
-      callback(null, await handle(call.request, namespaceOf(call.metadata)));
+      callback(null, await handle(decoded(call.request), namespaceOf(call.metadata)));
     } catch (error) {
       callback(toStatus(toRefusal(error, context.log)));
     }

@@ -11,6 +11,7 @@ import type { Coordinator } from "../coordinator/coordinator.js";
 import type { Log } from "../telemetry/log.js";
 import { adminService } from "./admin.js";
 import { type CallContext, endSilentStreams } from "./call.js";
+import { refusingUndecodable } from "./decoding.js";
 import { serveHold } from "./hold.js";
 import { serveLease } from "./lease.js";
 
@@ -40,8 +41,8 @@ export class GrpcServer {
       hold: (call) => serveHold(this.#context, call),
       lease: (call) => serveLease(this.#context, call),
     };
-    this.#server.addService(LockServiceService, lockService);
-    this.#server.addService(AdminServiceService, adminService(this.#context));
+    this.#server.addService(refusingUndecodable(LockServiceService), lockService);
+    this.#server.addService(refusingUndecodable(AdminServiceService), adminService(this.#context));
     this.#health.addToServer(this.#server);
     new ReflectionService(loadContract()).addToServer(this.#server);
     this.setReady(true);
