@@ -16,11 +16,15 @@ export function buildCheckout() {
   runOrExit(join(ROOT, "node_modules/.bin/tsc"), []);
 }
 
-function hasLockedPackages() {
+export function hasLockedPackages() {
+  // npm writes this last, so an interrupted install lacks it.
+  if (!existsSync(join(ROOT, "node_modules/.package-lock.json"))) return false;
   const read = (path) => JSON.parse(readFileSync(join(ROOT, path), "utf8"));
   return Object.entries(read("package-lock.json").packages).every(([path, { version, optional }]) => {
     if (path === "" || optional) return true;
-    return existsSync(join(ROOT, path, "package.json")) && read(join(path, "package.json")).version === version;
+    const manifest = join(path, "package.json");
+    // Some packages write a "v" before their version, which the lock file drops.
+    return existsSync(join(ROOT, manifest)) && read(manifest).version.replace(/^v/, "") === version;
   });
 }
 
