@@ -1,6 +1,6 @@
 import { hostname } from "node:os";
+import { type Client, connect, type Lock } from "tenure";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { type Client, connect, type Lock } from "../../clients/typescript/index.js";
 import { Coordinator } from "../support/coordinator.mjs";
 import { freePort, tenure } from "../support/process.mjs";
 import { RedisServer } from "../support/redis.mjs";

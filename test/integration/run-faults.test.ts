@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { type Client, connect } from "tenure";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { type Client, connect } from "../../clients/typescript/index.js";
 import { Coordinator } from "../support/coordinator.mjs";
 import { tenure } from "../support/process.mjs";
 import { RedisServer } from "../support/redis.mjs";
@@ -95,6 +95,14 @@ describe.concurrent("the whole group gets TERM, and is gone before the next gran
   });
 });
 
+test.runIf(process.platform === "linux")("a group that `timeout` makes inside a script is ended too", async () => {
+  const script = `timeout 40 sh -c 'trap "" TERM; echo "up 0 0 $PPID $$"; exec sleep 40'; true`;
+  await using wrapper = shell(coordinator.address, "timeout", script);
+  const next = await queueBehind(client, "timeout", (await started(wrapper)).pids);
+  wrapper.signal("SIGKILL");
+  expect((await next.granted).survivors).toEqual([]);
+});
+
 function cut(relay) {
   relay.refuse();
   relay.reset();
@@ -159,19 +167,23 @@ describe.concurrent("a healthy command is left alone through", () => {
       wrapper.signal("SIGCONT");
     },
     "a stop of the watchdog": ({ watchdog }) => process.kill(watchdog, "SIGSTOP"),
-    "its coordinator's crash and restart": ({ own }) => own.restart(),
-    "its coordinator's drain and restart": async ({ own }) => {
-      await own.stop("SIGTERM");
-      await own.restart();
-    },
+    "its coordinator's crash and restart": ({ own, relay }) => restart(own, relay, "SIGKILL"),
+    "its coordinator's drain and restart": ({ own, relay }) => restart(own, relay, "SIGTERM"),
   };
+
+  /** The address is dead for a set time. A real start would take as long as the machine's load made it. */
+  async function restart(own, relay, signal) {
+    const stopped = own.stop(signal);
+    await sleep(300);
+    relay.targetPort = coordinator.port;
+    await stopped;
+  }
 
   test.for(Object.keys(disturbances))("%s", async (name) => {
     const restarts = name.includes("restart");
     await using own = restarts ? await Coordinator.start({ redis, maxTtl: `${TTL_MS}ms` }) : undefined;
     await using relay = await Relay.start((own ?? coordinator).port);
-    // Starting a coordinator on a busy machine can take a second or two.
-    await using wrapper = shell(relay.address, name, Script.polite, restarts ? ["--drop-grace", `${TTL_MS}ms`] : []);
+    await using wrapper = shell(relay.address, name, Script.polite);
     const { watchdog } = await started(wrapper);
     await disturbances[name]({ relay, wrapper, watchdog, own });
     await sleep(TTL_MS);

@@ -1,9 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { type Client, connect, DeniedError } from "tenure";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { DeniedError } from "../../clients/typescript/errors.js";
-import { type Client, connect } from "../../clients/typescript/index.js";
-import { asCommandError } from "../../src/cli/connection.js";
+import { asCommandError } from "../../dist/src/cli/connection.js";
 import { Coordinator } from "../support/coordinator.mjs";
 import { freePort, temporaryDirectory, tenure } from "../support/process.mjs";
 import { RedisServer } from "../support/redis.mjs";

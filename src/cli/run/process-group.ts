@@ -4,61 +4,67 @@ import { setTimeout as sleep } from "node:timers/promises";
 const POLL_MS = 20;
 const ENDING_SIGNALS = ["SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM"];
 
-/** A command, and all that it has started and that has not left for a group of its own. */
+interface Member {
+  pid: string;
+  group: number;
+  running: boolean;
+}
+
+/**
+ * A command that leads a session, and all that it has started. Where /proc lists them, that includes the session's
+ * other groups, such as the one that `timeout` makes inside a script.
+ */
 export class ProcessGroup {
+  /** Final, as the id may then become someone else's. */
   #gone = false;
+  #killed = false;
   /** Looked at first, to save reading all of /proc on every poll. */
   #lastRunning = "";
 
   constructor(readonly id: number) {}
 
   signal(name: NodeJS.Signals): void {
-    this.#send(name);
-    // A stopped process acts on nothing but KILL.
-    if (ENDING_SIGNALS.includes(name)) this.#send("SIGCONT");
+    if (this.#gone) return;
+    this.#killed ||= name === "SIGKILL";
+    const deliver = (group: number) => {
+      send(group, name);
+      // A stopped process acts on nothing but KILL.
+      if (ENDING_SIGNALS.includes(name)) send(group, "SIGCONT");
+    };
+    deliver(this.id);
+    for (const group of new Set(this.#members().map(({ group }) => group))) if (group !== this.id) deliver(group);
   }
 
   get gone(): boolean {
-    if (!this.#gone && this.#send(0) && this.#onlyZombies()) {
-      // Harmless to the dead, and it catches a process that was forked while /proc was being read.
-      this.#send("SIGKILL");
-      this.#gone = true;
-    }
+    if (this.#gone) return true;
+    if (this.#member(this.#lastRunning)?.running) return false;
+    // Twice, because a process that forks and exits while /proc is being read hides its child from that reading.
+    this.#gone = this.#looksEmpty() && this.#looksEmpty();
     return this.#gone;
   }
 
   /** Only a parent is told of an exit, so this polls. */
   async untilGone(): Promise<void> {
-    while (!this.gone) await sleep(POLL_MS);
-  }
-
-  /** Returns whether the group exists. Once it has gone, its id may be someone else's. */
-  #send(signal: NodeJS.Signals | 0): boolean {
-    try {
-      if (!this.#gone) process.kill(-this.id, signal);
-    } catch (error) {
-      // Otherwise EPERM: what is left belongs to another user, and can only be waited for.
-      this.#gone = (error as NodeJS.ErrnoException).code === "ESRCH";
+    while (!this.gone) {
+      // A process may have changed groups just as the last KILL was sent.
+      if (this.#killed) this.signal("SIGKILL");
+      await sleep(POLL_MS);
     }
-    return !this.#gone;
   }
 
-  /** In a container with no init nobody reaps orphans, and they stay in their group for ever. */
-  #onlyZombies(): boolean {
-    if (process.platform !== "linux" || this.#stateOf(this.#lastRunning) === "running") return false;
-    let zombies = false;
-    for (const pid of readdirSync("/proc")) {
-      const state = this.#stateOf(pid);
-      if (state === "running") {
-        this.#lastRunning = pid;
-        return false;
-      }
-      zombies ||= state === "zombie";
-    }
-    return zombies;
+  #looksEmpty(): boolean {
+    const members = this.#members();
+    this.#lastRunning = members.find(({ running }) => running)?.pid ?? "";
+    if (this.#lastRunning) return false;
+    // In a container with no init nobody reaps orphans, and their zombies keep the group in being for ever.
+    return members.some(({ group }) => group === this.id) || !send(this.id, 0);
   }
 
-  #stateOf(pid: string): "running" | "zombie" | undefined {
+  #members(): Member[] {
+    return process.platform === "linux" ? readdirSync("/proc").flatMap((pid) => this.#member(pid) ?? []) : [];
+  }
+
+  #member(pid: string): Member | undefined {
     if (!/^\d+$/.test(pid)) return undefined;
     let stat: string;
     try {
@@ -67,9 +73,19 @@ export class ProcessGroup {
       return undefined;
     }
     const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-    const [state, group, threads] = [fields[0], Number(fields[2]), Number(fields[17])];
-    if (group !== this.id) return undefined;
+    const [state, , group, session] = fields;
+    if (Number(session) !== this.id) return undefined;
     // A process whose first thread has exited shows as a zombie while its other threads run.
-    return state === "Z" && threads <= 1 ? "zombie" : "running";
+    const threads = Number(fields[17]);
+    return { pid, group: Number(group), running: state !== "Z" || threads > 1 };
+  }
+}
+
+/** Returns whether the group exists. One that belongs to another user does, and can only be waited for. */
+function send(group: number, signal: NodeJS.Signals | 0): boolean {
+  try {
+    return process.kill(-group, signal);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code !== "ESRCH";
   }
 }
