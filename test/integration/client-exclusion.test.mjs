@@ -4,7 +4,8 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { describe, expect } from "vitest";
 import { enqueue, eventually, failureOf, sceneTests, sdk, TTL } from "../support/scene.mjs";
 
-const test = sceneTests();
+// These compute more than they wait.
+const test = sceneTests({ atOnce: 1 });
 
 async function serveHttp(scene, handler) {
   const server = createServer(handler).listen(0, "127.0.0.1");
@@ -13,7 +14,7 @@ async function serveHttp(scene, handler) {
   return `http://127.0.0.1:${server.address().port}`;
 }
 
-describe.concurrent("exclusion", () => {
+describe("exclusion", () => {
   /** 4 processes of 5 workers, each with 5 tasks. All 20 workers start together. */
   async function count(scene, locked) {
     let counter = 0;
@@ -25,7 +26,8 @@ describe.concurrent("exclusion", () => {
       else if (ready.push(response) === 20) for (const each of ready) each.end();
     });
     const main = (client, { url, locked }) => {
-      const get = async (path) => (await fetch(`${url}/${path}`)).text();
+      const { text } = require("node:stream/consumers");
+      const get = (path) => new Promise((resolve) => require("node:http").get(`${url}/${path}`, resolve)).then(text);
       const addOne = async () => get(`write/${Number(await get("read")) + 1}`);
       const work = async () => {
         await get("start");
@@ -106,7 +108,7 @@ describe.concurrent("exclusion", () => {
   });
 });
 
-describe.concurrent("cancelling", () => {
+describe("cancelling", () => {
   test("1,000 cancels around the moment of grant leave no lock and no waiter", async (scene) => {
     const [a, b] = [await scene.client(), await scene.client()];
     // Keeps both leases open, so that their end cannot tidy up.
@@ -152,7 +154,7 @@ describe.concurrent("cancelling", () => {
   });
 });
 
-describe.concurrent("leaving a scope", () => {
+describe("leaving a scope", () => {
   async function loseable(scene) {
     const relay = await scene.relay();
     const client = await scene.client({ via: relay, dropGraceMs: 0 });
@@ -195,7 +197,7 @@ describe.concurrent("leaving a scope", () => {
   });
 });
 
-describe.concurrent("connecting", () => {
+describe("connecting", () => {
   test("fails, naming the address, when it refuses or stays silent, and skips it when there is another", async (scene) => {
     const [refusing, silent] = [await scene.relay(), await scene.relay()];
     refusing.refuse();

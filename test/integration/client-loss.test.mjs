@@ -53,7 +53,9 @@ for (const outageMs of [SHORT_TTL * 10, SHORT_TTL * 2, SHORT_TTL / 2]) {
 test("100 clients say why the service is away, back off with jitter, and recover", async (scene) => {
   const via = await scene.startCoordinator();
   const clients = [];
-  for (let count = 0; count < 100; count++) clients.push(await scene.client({ via, ttlMs: SHORT_TTL }));
+  while (clients.length < 100) {
+    clients.push(...(await Promise.all(Array.from({ length: 10 }, () => scene.client({ via, ttlMs: SHORT_TTL })))));
+  }
   await via.stop();
   const failures = clients.map((client) => {
     const seen = [];
@@ -132,21 +134,6 @@ test("held is false at the first check after a blocked event loop, or a suspende
     console.log(suspended.held, suspended.signal.aborted);
   };
   expect(await scene.worker(main, { input: TTL }).exited).toMatchObject({ code: 0, stdout: "false true\n".repeat(2) });
-});
-
-test("a lock outlasts a short stall of Redis; after a long one it is lost, and can be held again", async (scene) => {
-  const toRedis = await scene.relay(scene.redis);
-  const client = await scene.client({ via: await scene.startCoordinator({ via: toRedis }) });
-  const lock = await client.acquire("x");
-  await toRedis.stall(TTL / 3);
-  await sleep(TTL);
-  expect(lock.held).toBe(true);
-  await toRedis.stall(TTL * 2);
-  expect(lock.signal.aborted).toBe(true);
-  const again = await client.acquire("x");
-  await sleep(TTL);
-  expect([lock.held, again.held]).toEqual([false, true]);
-  expect(again.token).toBeGreaterThan(lock.token);
 });
 
 test("a grant that arrives two TTLs late never starts the body", async (scene) => {

@@ -1,9 +1,11 @@
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect } from "vitest";
-import { enqueue, eventually, sceneTests, TTL } from "../support/scene.mjs";
+import { enqueue, eventually, sceneTests } from "../support/scene.mjs";
 
-const test = sceneTests();
+/** Nothing here may be lost by accident, so leases leave room for a busy machine. */
+const TTL = 6_000;
+const test = sceneTests({ ttlMs: TTL });
 
 /** Queues the clients one by one. The returned function checks that they are granted in that order. */
 async function lineUp(clients) {
@@ -34,9 +36,10 @@ async function holdersOf(client, name) {
 }
 
 test("five waiters keep their order through a hold of 20 TTLs, though one reconnects", async (scene) => {
-  const ttlMs = 1_200;
+  const ttlMs = 1_500;
   const relay = await scene.relay();
-  const lock = await (await scene.client({ ttlMs })).acquire("x");
+  // Only the waiters' leases are short: it is their renewals that the length of the hold puts to the test.
+  const lock = await (await scene.client()).acquire("x");
   const clients = [];
   for (const via of [undefined, relay, undefined, undefined, undefined]) {
     clients.push(await scene.client({ via, ttlMs, dropGraceMs: ttlMs }));
@@ -47,6 +50,21 @@ test("five waiters keep their order through a hold of 20 TTLs, though one reconn
   await once(clients[1], "connected");
   await sleep(ttlMs * 10);
   await expectOrder(lock);
+});
+
+test("a lock outlasts a short stall of Redis; after a long one it is lost, and can be held again", async (scene) => {
+  const toRedis = await scene.relay(scene.redis);
+  const client = await scene.client({ via: await scene.startCoordinator({ via: toRedis }) });
+  const lock = await client.acquire("x");
+  await toRedis.stall(TTL / 3);
+  await sleep(TTL);
+  expect(lock.held).toBe(true);
+  await toRedis.stall(TTL * 2);
+  expect(lock.signal.aborted).toBe(true);
+  const again = await client.acquire("x");
+  await once(client, "deadline");
+  expect([lock.held, again.held]).toEqual([false, true]);
+  expect(again.token).toBeGreaterThan(lock.token);
 });
 
 test("a wait of five TTLs ends with a full lease", async (scene) => {
@@ -171,9 +189,48 @@ for (const hop of ["coordinator", "Redis"]) {
 
 test("a waiter is granted within a TTL though its coordinator hears no pub/sub", async (scene) => {
   const toRedis = await scene.relay(scene.redis);
+  const via = await scene.startCoordinator({ via: toRedis });
   const lock = await (await scene.client()).acquire("x");
-  const waiter = await enqueue(await scene.client({ via: await scene.startCoordinator({ via: toRedis }) }), "x");
+  const waiter = await enqueue(await scene.client({ via }), "x");
   expect(toRedis.muteConnections(/subscribe/i)).toBeGreaterThan(0);
   await lock.release();
   expect(await Promise.race([waiter.granted, sleep(TTL)])).toHaveProperty("held", true);
+});
+
+test("a silent stream is closed only after the resume, so even a grace of 0 loses nothing", async (scene) => {
+  const relay = await scene.relay();
+  const a = await scene.client({ via: [relay, scene.coordinator], dropGraceMs: 0 });
+  const lock = await a.acquire("x");
+  const expectOrder = await lineUp([await scene.client()]);
+  relay.discard("down");
+  await once(a, "connected");
+  await sleep(TTL);
+  await expectOrder(lock);
+});
+
+test("after a coordinator's own notice the holder has until its deadline, whatever the grace", async (scene) => {
+  const leaving = await scene.startCoordinator();
+  const relay = await scene.relay();
+  relay.refuse();
+  const a = await scene.client({ via: [leaving, relay], dropGraceMs: 0 });
+  const lock = await a.acquire("x");
+  const expectOrder = await lineUp([await scene.client()]);
+  leaving.signal("SIGTERM");
+  expect((await once(a, "disconnected"))[0].reason).toBe("SHUTTING_DOWN");
+  await sleep(TTL / 6);
+  relay.heal();
+  await once(a, "connected");
+  await expectOrder(lock);
+});
+
+test("one renewal covers every lock, and counts from when it was sent", async (scene) => {
+  const relay = await scene.relay();
+  const client = await scene.client({ via: relay });
+  const locks = await Promise.all(Array.from({ length: 300 }, (_, index) => client.acquire(`x/${index}`)));
+  const delayMs = 250;
+  relay.delay(delayMs, "down");
+  await sleep(TTL);
+  await once(client, "deadline");
+  expect(locks[0].remainingMs).toBeLessThan(TTL - delayMs);
+  expect(locks.filter((lock) => !lock.held)).toEqual([]);
 });

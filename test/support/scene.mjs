@@ -9,7 +9,7 @@ import { Relay } from "./relay.mjs";
 /** The built package, as its users load it. */
 export const sdk = createRequire(import.meta.url)(ROOT);
 
-/** The TTL of a scene's clients, and its coordinators' maximum. */
+/** The TTL of a scene's clients, and its coordinators' maximum, unless the file gives another. */
 export const TTL = 3_000;
 
 /** For state that announces no event. */
@@ -38,13 +38,17 @@ export function enqueue(client, name, options) {
   });
 }
 
+/** Coordinators start one at a time: a crowd of new processes would starve the leases of running tests. */
+let lastStart = Promise.resolve();
+
 /** One test's namespace, and all that the test starts. */
 class Scene {
   namespace = randomUUID();
   #clients = [];
   #stoppable = [];
 
-  constructor({ redis, coordinator }) {
+  constructor({ redis, coordinator, ttlMs }) {
+    this.ttlMs = ttlMs;
     this.redis = redis;
     this.coordinator = coordinator;
   }
@@ -52,14 +56,19 @@ class Scene {
   /** `via` is anything with an address, or a list of such. */
   async client({ via = this.coordinator, ...options } = {}) {
     const address = [via].flat().map((each) => each.address);
-    const client = await sdk.connect({ address: address.join(), namespace: this.namespace, ttlMs: TTL, ...options });
+    const client = await sdk.connect({
+      address: address.join(),
+      namespace: this.namespace,
+      ttlMs: this.ttlMs,
+      ...options,
+    });
     this.#clients.push(client);
     return client;
   }
 
   /** Runs `main(client, input)` in a process of its own. It travels as text, so it can use only globals. */
   worker(main, { via = this.coordinator, input, ...options } = {}) {
-    const settings = JSON.stringify({ address: via.address, namespace: this.namespace, ttlMs: TTL, ...options });
+    const settings = JSON.stringify({ address: via.address, namespace: this.namespace, ttlMs: this.ttlMs, ...options });
     const run = `(client) => (${main})(client, ${JSON.stringify(input)})`;
     const script = `require(${JSON.stringify(ROOT)}).connect(${settings}).then(${run})`;
     return this.own(new Process(process.execPath, ["-e", script]));
@@ -72,7 +81,9 @@ class Scene {
   /** A coordinator that this test may break. It reaches Redis by `via`, if given. */
   async startCoordinator({ via } = {}) {
     const redis = via ? `redis://${via.address}` : this.redis;
-    return this.own(await Coordinator.start({ redis, maxTtl: `${TTL}ms` }));
+    const started = lastStart.then(() => Coordinator.start({ redis, maxTtl: `${this.ttlMs}ms` }));
+    lastStart = started.catch(() => {});
+    return this.own(await started);
   }
 
   own(stoppable) {
@@ -96,15 +107,15 @@ class Scene {
 }
 
 /**
- * Starts a Redis and a coordinator for this file, and returns a `test` whose tests run at once, each with a `scene`.
+ * Starts a Redis and a coordinator for this file, and returns a `test` whose tests run together, each with a `scene`.
  * A test fails if it leaves lock state in Redis.
  */
-export function sceneTests() {
-  const shared = {};
-  vi.setConfig({ maxConcurrency: 12 });
+export function sceneTests({ atOnce = 16, ttlMs = TTL } = {}) {
+  const shared = { ttlMs };
+  vi.setConfig({ maxConcurrency: atOnce });
   beforeAll(async () => {
     shared.redis = await RedisServer.start();
-    shared.coordinator = await Coordinator.start({ redis: shared.redis, maxTtl: `${TTL}ms` });
+    shared.coordinator = await Coordinator.start({ redis: shared.redis, maxTtl: `${ttlMs}ms` });
     // Until a new Redis is older than a recovery, new namespaces must wait.
     await eventually(async () => {
       const client = await sdk.connect({ address: shared.coordinator.address, namespace: randomUUID() });
