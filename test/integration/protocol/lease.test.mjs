@@ -57,6 +57,18 @@ describe.concurrent("Lease", () => {
     expect(await one.listLocks("a")).toMatchObject([{ holders: [{ token }] }]);
   });
 
+  test("a resume reports no grant for a wait that it replaces", async () => {
+    using client = servers.client();
+    await client.hold("b").renewEvery(300).granted();
+    const first = client.lease({ requests: [{ id: 9, name: "a" }] });
+    await first.granted(9);
+    await first.send({ acquires: [{ id: 5, name: "a" }] }).queued(5);
+    const second = client.lease({ secret: first.secret, stream: 2, requests: [{ id: 5, name: "b" }] });
+    await second.opened();
+    expect(second.messages[0]).toMatchObject({ granted: [], queued: [{ id: 5, position: 1 }] });
+    expect(await held(client)).toEqual(["b"]);
+  });
+
   test("a confirmed resume can be dropped", async () => {
     using client = servers.client();
     const first = client.lease({ requests: [{ id: 1, name: "a" }] });

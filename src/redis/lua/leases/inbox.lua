@@ -25,7 +25,7 @@ function inbox.collect()
   chores.spend(#notices)
   redis.call('ZREM', keys.inbox, unpack(notices))
   for _, notice in ipairs(notices) do
-    local request = requests.follow(notice)
+    local request = requests.follow(notice, #input.route + 2)
     local lease = leases.find(request.lease_id)
     -- A lease that has moved heard of the grant when it resumed.
     if lease and lease.route == input.route then emit('granted', lease.handle, request.id, request.token) end

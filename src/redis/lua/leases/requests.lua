@@ -72,6 +72,6 @@ function requests.reference(request)
   return request.lease_id .. ':' .. request.id
 end
 
-function requests.follow(text)
-  return requests.find(string.match(text, '(%x+):(%d+)$'))
+function requests.follow(text, from)
+  return requests.find(string.match(text, '^(%x+):(%d+)', from))
 end

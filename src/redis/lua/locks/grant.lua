@@ -11,7 +11,7 @@ function grants.give(lock, request, token)
   request.token, request.since = token, now
   local lease = leases.find(request.lease_id)
   if lease and lease.route == input.route then
-    emit('granted', lease.handle, request.id, token)
+    if not lease.muted then emit('granted', lease.handle, request.id, token) end
   elseif lease then
     inbox.post(lease.route, request)
   end

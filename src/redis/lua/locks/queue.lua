@@ -26,7 +26,7 @@ end
 function queue.first(lock)
   local start = queue_prefix(lock.name)
   local entries = redis.call('ZRANGEBYLEX', keys.queue, '[' .. start .. ':', '(' .. start .. ';', 'LIMIT', '0', '1')
-  return requests.follow(entries[1])
+  return requests.follow(entries[1], #start + #':0000000000000000:' + 1)
 end
 
 function queue.position(lock, request)
