@@ -3,7 +3,7 @@ import { defineConfig } from "vitest/config";
 
 const project = (name, include) => ({
   // Node 20 cannot parse `await using`, so tests in JavaScript are compiled too.
-  oxc: { target: "es2022", include: /\/test\/.*\.(ts|mjs)$/ },
+  oxc: { target: "es2022", include: /(\.ts|\/test\/.*\.mjs)$/ },
   test: { name, include, testTimeout: 60_000, hookTimeout: 60_000 },
 });
 

@@ -33,3 +33,7 @@ export const TEST_PROGRAMS = {
   default: ["redis-server"],
   system: ["redis-server", "nginx", "git"],
 };
+
+export const TOOLS = {
+  bench: { script: "test/bench/main.mjs", programs: ["redis-server"] },
+};

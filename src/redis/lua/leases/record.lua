@@ -28,7 +28,8 @@ end
 function leases.save(lease)
   loaded_leases[lease.id] = lease
   local expiry = string.format('%d', lease.expiry)
-  local packed = cmsgpack.pack(lease.expiry, lease.stream, lease.route, lease.handle, lease.ttl, lease.grace, lease.owner)
+  local packed = cmsgpack.pack(lease.expiry, lease.stream, lease.route, lease.handle,
+    lease.ttl, lease.grace, lease.owner)
   redis.call('SET', keys.lease .. lease.id, packed, 'PXAT', expiry)
   redis.call('ZADD', keys.expiries, expiry, lease.id)
 end

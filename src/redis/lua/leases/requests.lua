@@ -7,7 +7,8 @@ local requests = {}
 local request_hashes = {}
 
 local function encode_request(request)
-  return struct.pack('<dddsHc0', request.token, request.arrival, request.since, request.notice, #request.name, request.name)
+  return struct.pack('<dddsHc0', request.token, request.arrival, request.since, request.notice,
+    #request.name, request.name)
 end
 
 local function requests_of(lease_id)
@@ -16,7 +17,8 @@ local function requests_of(lease_id)
   hash = hashes.open(keys.requests .. lease_id, function(id, packed)
     if not packed then return false end
     local token, arrival, since, notice, name = struct.unpack('<dddsHc0', packed)
-    return { lease_id = lease_id, id = id, name = name, token = token, arrival = arrival, since = since, notice = notice }
+    return { lease_id = lease_id, id = id, name = name, token = token, arrival = arrival,
+      since = since, notice = notice }
   end, encode_request)
   request_hashes[lease_id] = hash
   return hash

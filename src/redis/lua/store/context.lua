@@ -30,6 +30,6 @@ local now = math.floor(now_us / 1000)
 
 local function check_format(format)
   if format and format ~= FORMAT then
-    error({ err = 'FORMAT this namespace is stored in format ' .. format .. ', and this Tenure reads format ' .. FORMAT })
+    error({ err = 'FORMAT the namespace is in format ' .. format .. ', and this Tenure reads format ' .. FORMAT })
   end
 end

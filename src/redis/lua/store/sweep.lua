@@ -18,9 +18,9 @@ end
 
 -- The stored maximum must cover every lease, and may fall to this coordinator's once that does.
 local function lower_max_ttl()
-  if recovery.max_ttl > input.maxTtlMs and redis.call('ZCOUNT', keys.expiries, now + input.maxTtlMs + 1, '+inf') == 0 then
-    recovery.set_max_ttl(input.maxTtlMs)
-  end
+  if recovery.max_ttl <= input.maxTtlMs then return end
+  local longer_leases = redis.call('ZCOUNT', keys.expiries, now + input.maxTtlMs + 1, '+inf')
+  if longer_leases == 0 then recovery.set_max_ttl(input.maxTtlMs) end
 end
 
 local function sweep()

@@ -24,5 +24,6 @@ function tokens.next()
 end
 
 function tokens.flush()
-  if tokens.last > stored_token then redis.call('INCRBY', keys.token, string.format('%d', tokens.last - stored_token)) end
+  local taken = tokens.last - stored_token
+  if taken > 0 then redis.call('INCRBY', keys.token, string.format('%d', taken)) end
 end
