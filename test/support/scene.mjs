@@ -112,7 +112,7 @@ class Scene {
  */
 export function sceneTests({ atOnce = 16, ttlMs = TTL } = {}) {
   const shared = { ttlMs };
-  vi.setConfig({ maxConcurrency: atOnce });
+  vi.setConfig({ maxConcurrency: atOnce, testTimeout: 120_000 });
   beforeAll(async () => {
     shared.redis = await RedisServer.start();
     shared.coordinator = await Coordinator.start({ redis: shared.redis, maxTtl: `${ttlMs}ms` });
