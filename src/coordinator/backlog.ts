@@ -78,6 +78,20 @@ export class Backlog {
 
 function append(runs: Run[], sender: Sender, command: Command): void {
   const last = runs.at(-1);
-  if (last?.[0] === sender.handle) last[3].push(command);
-  else runs.push([sender.handle, sender.leaseId, sender.stream, [command]]);
+  if (last?.[0] !== sender.handle) runs.push([sender.handle, sender.leaseId, sender.stream, [command]]);
+  else if (!merge(last[3].at(-1) as Command, command)) last[3].push(command);
+}
+
+/** Lua pays for each table, so neighbours of one kind become one command. */
+function merge(last: Command, next: Command): boolean {
+  if (last[0] === "release" && next[0] === "release") {
+    last[1].push(...next[1]);
+    return true;
+  }
+  if (last[0] === "acquire" && next[0] === "acquire" && last[3] === next[3]) {
+    last[1].push(...next[1]);
+    last[2].push(...next[2]);
+    return true;
+  }
+  return false;
 }

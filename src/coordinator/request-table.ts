@@ -49,10 +49,18 @@ export class RequestTable {
 
   /** A refused request whose release is under way keeps its id until that is answered too. */
   refused(id: number): void {
-    if (!this.#releasing.has(id)) this.released(id);
+    if (!this.#releasing.has(id)) this.#remove(id);
   }
 
-  released(id: number): void {
+  /** Removes the requests whose releases began first, and returns their ids. */
+  finishReleases(count: number): number[] {
+    const ids = [];
+    for (const id of this.#releasing) if (ids.push(id) === count) break;
+    for (const id of ids) this.#remove(id);
+    return ids;
+  }
+
+  #remove(id: number): void {
     this.#bytes -= this.#sizes.get(id) ?? 0;
     this.#sizes.delete(id);
     this.#releasing.delete(id);

@@ -57,12 +57,12 @@ export class Session implements Sender {
     if (request.token !== undefined) throw violation("only the requests in open can have a token");
     const refusal = this.#requests.add(request);
     if (refusal) this.#outgoing().refused.push({ id: request.id, refusal });
-    else this.#submit(["acquire", String(request.id), request.name, request.noWait]);
+    else this.#submit(["acquire", [String(request.id)], [request.name], request.noWait]);
   }
 
   release(id: number): void {
     if (!this.#requests.has(id)) this.#outgoing().released.push(id);
-    else if (this.#requests.startRelease(id)) this.#submit(["release", String(id)]);
+    else if (this.#requests.startRelease(id)) this.#submit(["release", [String(id)]]);
   }
 
   keepAlive(number: number): void {
@@ -119,8 +119,7 @@ export class Session implements Sender {
         if (this.#requests.has(id)) this.#outgoing().granted.push({ id, token: value });
         break;
       case "released":
-        this.#requests.released(id);
-        this.#outgoing().released.push(id);
+        this.#outgoing().released.push(...this.#requests.finishReleases(value));
         break;
       case "queued":
         this.#outgoing().queued.push({ id, position: value, recoveryMs });

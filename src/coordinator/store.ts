@@ -19,8 +19,8 @@ export type ListedRequest = [id: string, name: string, noWait: boolean, token: n
 export type Command =
   | [kind: "open", ttlMs: number, graceMs: number, ownerJson: string, requests: ListedRequest[]]
   | [kind: "keep_alive", number: number]
-  | [kind: "acquire", id: string, name: string, noWait: boolean]
-  | [kind: "release", id: string]
+  | [kind: "acquire", ids: string[], names: string[], noWait: boolean]
+  | [kind: "release", ids: string[]]
   | [kind: "drop"]
   | [kind: "close"];
 
@@ -71,7 +71,8 @@ export interface BatchResult {
   recoveryMs: number;
   /** Until a sweep has work. Negative if the namespace has no leases. */
   nextSweepMs: number;
-  /** Four values for each event: its `EventKind`, a handle, a request id or keepalive number, a token or position. */
+  /** Four values for each event: its `EventKind`, a handle, a request id or keepalive number, and a token,
+   * a position, or for "released" how many of the oldest releases are done. */
   events: (string | number)[];
 }
 

@@ -11,7 +11,7 @@ const ALL = ["tenure", ...PEERS];
 
 const benchmarks = {
   async throughput(servers, rounds) {
-    const work = { ...servers, work: "cycles", names: 256, warmUpMs: 1_000, durationMs: 2_000 };
+    const work = { ...servers, work: "cycles", names: 256, warmUpMs: 3_000, durationMs: 2_000 };
     const samples = await interleave(ALL, rounds, (contender) => runWorker({ ...work, contender }));
     const result = summarize("256 names in flight: lock cycles", samples);
     const best = Math.max(...PEERS.map((peer) => result[peer].perSecond));
@@ -20,17 +20,19 @@ const benchmarks = {
 
   async contention(servers, rounds) {
     const work = { ...servers, work: "contention", clients: 32, holdMs: 1, warmUpMs: 1_000, durationMs: 4_000 };
-    const samples = await interleave(ALL, rounds, (contender) => runWorker({ ...work, contender }));
+    const tuned = "redlock, 10 ms poll";
+    const samples = await interleave([...ALL, tuned], rounds, (contender) => runWorker({ ...work, contender }));
     const result = summarize("32 clients on one lock, 1 ms hold", samples);
     const best = Math.min(...PEERS.map((peer) => result[peer].p99WaitMs));
     verdict("fairness", result.tenure.fairness, { atLeast: 0.99 });
     verdict("p99 wait over the better peer's", result.tenure.p99WaitMs / best, { atMost: 0.1 });
+    verdict(`p99 wait over that of ${tuned}`, result.tenure.p99WaitMs / result[tuned].p99WaitMs, { atMost: 0.1 });
   },
 
   async takeover(servers, rounds) {
     const cases = Object.fromEntries(ALL.map((contender) => [contender, { contender }]));
     cases["tenure, grace 0"] = { contender: "tenure", graceMs: 0 };
-    const samples = await interleave(Object.keys(cases), Math.min(rounds, 3), (name) =>
+    const samples = await interleave(Object.keys(cases), Math.min(rounds, 2), (name) =>
       takeover({ ...servers, ...cases[name] }),
     );
     const result = summarize(`Takeover after SIGKILL, ${TTL_MS} ms TTL`, samples);

@@ -1,10 +1,15 @@
 -- Applies one batch. The input is a `Batch`, and the reply a `BatchResult`, of src/coordinator/store.ts.
 
-local commands = { keep_alive = keep_alive, acquire = acquire, drop = drop }
+local commands = { keep_alive = keep_alive, drop = drop }
 
-function commands.release(lease, id)
-  release(lease.id, id)
-  emit('released', lease.handle, id, 0)
+function commands.acquire(lease, ids, names, no_wait)
+  locks.prefetch(names)
+  for i = 1, #ids do acquire(lease, ids[i], names[i], no_wait) end
+end
+
+function commands.release(lease, ids)
+  release_all(lease.id, ids)
+  emit('released', lease.handle, 0, #ids)
 end
 
 function commands.close(lease)
@@ -28,23 +33,6 @@ local function apply_run(handle, lease_id, stream, run)
   end
 end
 
-local function prefetch(runs)
-  local names = {}
-  for _, run in ipairs(runs) do
-    local lease_id, ids = run[2], {}
-    for _, command in ipairs(run[4]) do
-      if command[1] == 'acquire' then names[#names + 1] = command[3] end
-      if command[1] == 'release' then ids[#ids + 1] = command[2] end
-    end
-    if #ids > 0 then requests.prefetch(lease_id, ids) end
-    for _, id in ipairs(ids) do
-      local request = requests.find(lease_id, id)
-      if request then names[#names + 1] = request.name end
-    end
-  end
-  locks.prefetch(names)
-end
-
 access.check()
 recovery.check()
 
@@ -52,7 +40,6 @@ local silence = math.max(0, recovery.opens_at - now)
 local applied = silence == 0 and (input.epoch == 0 or input.epoch == recovery.epoch)
 if applied then
   if input.sweep then sweep() end
-  prefetch(input.runs)
   for _, run in ipairs(input.runs) do apply_run(unpack(run)) end
 end
 tokens.flush()

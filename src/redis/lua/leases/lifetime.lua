@@ -18,7 +18,7 @@ local function end_lease(id)
   if requests.header(id) == recovery.epoch then
     local ids = requests.ids(id)
     chores.spend(#ids)
-    for _, request_id in ipairs(ids) do release(id, request_id) end
+    release_all(id, ids)
   end
   requests.discard(id)
 end

@@ -5,14 +5,16 @@
 local function release_unlisted(lease, listed)
   local by_id = {}
   for _, entry in ipairs(listed) do by_id[entry[1]] = entry end
+  local ids, unlisted = requests.ids(lease.id), {}
+  local stored = requests.load(lease.id, ids)
+  for _, id in ipairs(ids) do
+    local entry, request = by_id[id], stored[id]
+    local same = entry and entry[2] == request.name and (entry[4] == 0 or entry[4] == request.token)
+    if not same then unlisted[#unlisted + 1] = id end
+  end
   -- A release here may grant to a request that is about to go too. `restate` reports the ones that stay.
   lease.muted = true
-  for _, id in ipairs(requests.ids(lease.id)) do
-    local entry, stored = by_id[id], requests.find(lease.id, id)
-    if stored and not (entry and entry[2] == stored.name and (entry[4] == 0 or entry[4] == stored.token)) then
-      release(lease.id, id)
-    end
-  end
+  release_all(lease.id, unlisted)
   lease.muted = false
 end
 

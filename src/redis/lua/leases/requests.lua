@@ -28,8 +28,11 @@ function requests.new(lease_id, id, name)
   return { lease_id = lease_id, id = id, name = name, token = 0, arrival = 0, since = now, notice = '' }
 end
 
-function requests.prefetch(lease_id, ids)
-  hashes.prefetch(requests_of(lease_id), ids)
+-- Returns a live view of the lease's requests by id, which has at least those in `ids`.
+function requests.load(lease_id, ids)
+  local hash = requests_of(lease_id)
+  hashes.prefetch(hash, ids)
+  return hash.records
 end
 
 function requests.find(lease_id, id)
@@ -50,7 +53,6 @@ function requests.ids(lease_id)
   for _, id in ipairs(redis.call('HKEYS', hash.key)) do
     if id ~= 'header' then ids[#ids + 1] = id end
   end
-  hashes.prefetch(hash, ids)
   return ids
 end
 

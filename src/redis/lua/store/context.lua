@@ -8,6 +8,9 @@
 
 local FORMAT = '1'
 
+-- Redis guards its globals, which makes each use of one slow.
+local redis, struct, ipairs, pairs, tonumber, unpack = redis, struct, ipairs, pairs, tonumber, unpack
+
 local input = cjson.decode(ARGV[1])
 
 local prefix = string.sub(KEYS[1], 1, -#'meta' - 1)

@@ -18,9 +18,9 @@ end
 
 -- Keeping up with the clock lets a store that has lost the counter start above every token it gave.
 function tokens.next()
-  tokens.raise(now_us)
-  tokens.last = tokens.last + 1
-  return tokens.last
+  local token = (tokens.last > now_us and tokens.last or now_us) + 1
+  tokens.last = token
+  return token
 end
 
 function tokens.flush()
