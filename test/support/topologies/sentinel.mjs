@@ -1,0 +1,55 @@
+import { all, majority, RedisNode, until } from "./node.mjs";
+import { Topology } from "./topology.mjs";
+
+const NAME = "locks";
+
+/** A primary, two replicas and three Sentinels. */
+export class SentinelSet extends Topology {
+  async launch({ downAfterMs = 1_000, config = [] }) {
+    for (let index = 0; index < 3; index++) {
+      const role = index === 0 ? [] : [`replicaof ${this.nodes[0].host} ${this.nodes[0].port}`];
+      this.nodes.push(await RedisNode.start(this.network, `redis-${index}`, { configure: () => [...role, ...config] }));
+    }
+    const [primary, ...replicas] = this.nodes;
+    // A Sentinel asks for the list of replicas only every 10 s.
+    await until("the replicas' first copy", () => all(replicas, (replica) => replica.follows(primary)));
+    const configure = ({ host }) => [
+      `sentinel announce-ip ${host}`,
+      `sentinel monitor ${NAME} ${primary.host} ${primary.port} 2`,
+      `sentinel down-after-milliseconds ${NAME} ${downAfterMs}`,
+      `sentinel failover-timeout ${NAME} ${2 * downAfterMs}`,
+      `sentinel parallel-syncs ${NAME} 2`,
+    ];
+    for (let index = 0; index < 3; index++) {
+      this.sentinels.push(await RedisNode.start(this.network, `sentinel-${index}`, { configure, sentinel: true }));
+    }
+    this.name = NAME;
+    this.url = `redis+sentinel://${this.sentinels.map((sentinel) => sentinel.address).join(",")}/${NAME}`;
+  }
+
+  primary() {
+    return until("a majority of Sentinels to name a primary", () => majority(this.sentinels, (s) => this.#namedBy(s)));
+  }
+
+  async replicas() {
+    const primary = await this.primary();
+    return this.nodes.filter((node) => node !== primary);
+  }
+
+  async settled() {
+    await until("the Sentinel set to settle", async () => {
+      const primary = await this.primary();
+      const knowsAll = async (sentinel) => {
+        const status = await sentinel.call("INFO", "sentinel");
+        return status.includes(`status=ok,address=${primary.address},slaves=2,sentinels=3`);
+      };
+      const inRole = (node) => node === primary || node.follows(primary);
+      return (await all(this.sentinels, knowsAll)) && (await all(this.nodes, inRole));
+    });
+  }
+
+  async #namedBy(sentinel) {
+    const [host] = await sentinel.call("SENTINEL", "GET-MASTER-ADDR-BY-NAME", NAME);
+    return this.nodes.find((node) => node.host === host);
+  }
+}
