@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from "commander";
+import { addDoctor } from "./doctor.js";
 import { CommandError, Exit } from "./exit.js";
 import { addLs } from "./ls/command.js";
 import { addRun } from "./run/command.js";
@@ -14,6 +15,7 @@ const program = new Command("tenure")
 addServe(program);
 addRun(program);
 addLs(program);
+addDoctor(program);
 
 program.parseAsync().catch((error) => {
   if (error instanceof CommanderError) process.exit(error.exitCode === 0 ? 0 : Exit.usage);

@@ -1,16 +1,17 @@
+import { isIP } from "node:net";
 import { Redis } from "ioredis";
-import { type Address, describeAddress, type RedisTarget } from "./url.js";
+import { type Address, describeAddress, type Login } from "./url.js";
 
 /**
  * Opens one connection to one server. It never reconnects, queues or resends: a script in flight at a reset would
  * run twice, and a new connection might reach another server.
  */
-export async function openConnection(target: RedisTarget, address: Address, timeoutMs: number): Promise<Redis> {
+export async function openConnection(login: Login, address: Address, timeoutMs: number): Promise<Redis> {
   const redis = new Redis({
     ...address,
-    username: target.username,
-    password: target.password,
-    tls: target.tls ? {} : undefined,
+    username: login.username,
+    password: login.password,
+    tls: login.tls && { servername: serverName(address), ...login.tls },
     protocol: 2,
     lazyConnect: true,
     retryStrategy: null,
@@ -32,7 +33,7 @@ export async function openConnection(target: RedisTarget, address: Address, time
     await redis.connect();
     if (cause) throw cause;
     // The `db` option would carry on in database 0 after a refusal.
-    if (target.db !== 0) await redis.select(target.db);
+    if (login.db !== 0) await redis.select(login.db);
     return redis;
   } catch (error) {
     redis.disconnect();
@@ -40,10 +41,15 @@ export async function openConnection(target: RedisTarget, address: Address, time
   }
 }
 
+/** Node sends none unless told to, and managed services route by it. */
+function serverName(address: Address): string | undefined {
+  return "host" in address && !isIP(address.host) ? address.host : undefined;
+}
+
 /** Keeps only the text. An ioredis error carries its command's arguments, which for AUTH include the password. */
 export function describeFailure(address: Address, error: unknown): Error {
   const { message, code } = error as NodeJS.ErrnoException;
-  return new Error(`Redis at ${describeAddress(address)}: ${message || code}`);
+  return new Error(`Redis at ${describeAddress(address)}: ${message?.trim() || code}`);
 }
 
 export function infoField(info: string, name: string): string | undefined {

@@ -1,12 +1,13 @@
 import { EventEmitter } from "node:events";
+import keySlot from "cluster-key-slot";
 import { Refusal } from "../coordinator/refusal.js";
 import type { Batch, BatchResult, LockPage, Store } from "../coordinator/store.js";
+import { checkPrimary } from "./checks.js";
 import { PrimaryLink, type Subscription } from "./primary/link.js";
 import type { Primary } from "./primary/locator.js";
-import { SingleLocator } from "./primary/single.js";
 import { PrimaryWatch } from "./primary/watch.js";
 import { type Script, scripts } from "./scripts.js";
-import type { RedisTarget } from "./url.js";
+import { describeAddress, type RedisTarget } from "./url.js";
 
 const RETRY_AFTER_MS = 100;
 
@@ -23,20 +24,25 @@ export interface RedisStoreOptions {
 /** Runs the scripts on the named primary. Emits "availability" when it finds or loses one. */
 export class RedisStore extends EventEmitter<{ availability: [failure: Error | undefined] }> implements Store {
   readonly #watch: PrimaryWatch;
-  #link: PrimaryLink | undefined;
+  readonly #links = new Map<string, PrimaryLink>();
   #subscription: Subscription | undefined;
   #available = true;
 
   private constructor(private readonly options: RedisStoreOptions) {
     super();
-    this.#watch = new PrimaryWatch(new SingleLocator(options.target));
+    this.#watch = new PrimaryWatch(options.target);
   }
 
   /** Rejects, with the cause, if Redis cannot be used now. */
   static async open(options: RedisStoreOptions): Promise<RedisStore> {
     const store = new RedisStore(options);
-    await store.#watch.start();
-    store.#watch.on("checked", (failure) => store.#checked(failure));
+    try {
+      await refuseUnfit(options.target, await store.#watch.primaries());
+    } catch (error) {
+      store.close();
+      throw error;
+    }
+    store.#watch.on("polled", () => store.#review());
     return store;
   }
 
@@ -65,17 +71,18 @@ export class RedisStore extends EventEmitter<{ availability: [failure: Error | u
   close(): void {
     this.removeAllListeners();
     this.#watch.stop();
-    this.#link?.close();
+    for (const link of this.#links.values()) link.close();
   }
 
   async #run(script: Script, namespace: string, input: object): Promise<unknown> {
     try {
-      const { primary, since } = this.#watch.current() ?? (await this.#watch.next());
-      const facts = { durable: this.options.durable, termMs: Math.floor(performance.now() - since) };
+      const slot = keySlot(namespace);
+      const primary = await this.#watch.primaryOf(slot);
+      const facts = { durable: this.options.durable, termMs: Math.floor(performance.now() - primary.since) };
       const reply = await this.#linkTo(primary).run(script, namespace, { ...input, ...facts });
       // A replaced primary may still take writes. Its answer counts only if it is still the named one.
-      const after = this.#watch.current() ?? (await this.#watch.next());
-      if (after.primary.id !== primary.id) throw new Error("another Redis has become the primary");
+      const { runId } = await this.#watch.primaryOf(slot);
+      if (runId !== primary.runId) throw new Error("another Redis has become the primary");
       return reply;
     } catch (error) {
       throw new Refusal("STORE_UNAVAILABLE", (error as Error).message, RETRY_AFTER_MS);
@@ -83,18 +90,31 @@ export class RedisStore extends EventEmitter<{ availability: [failure: Error | u
   }
 
   #linkTo(primary: Primary): PrimaryLink {
-    if (this.#link?.primary.id !== primary.id) {
-      this.#link?.close();
-      this.#link = new PrimaryLink(this.options.target, primary, this.#subscription);
+    const key = describeAddress(primary.address);
+    let link = this.#links.get(key);
+    if (link?.primary.runId !== primary.runId) {
+      link?.close();
+      link = new PrimaryLink(this.options.target.login, primary, this.#subscription);
+      this.#links.set(key, link);
     }
-    return this.#link;
+    return link;
   }
 
-  #checked(failure: Error | undefined): void {
-    const term = this.#watch.current();
-    if (term && this.#link) this.#linkTo(term.primary);
-    if (term ? this.#available : !(this.#available && failure)) return;
-    this.#available = term !== undefined;
-    this.emit("availability", term ? undefined : failure);
+  #review(): void {
+    for (const [key, link] of this.#links) {
+      if (this.#watch.knows(link.primary.address)) continue;
+      link.close();
+      this.#links.delete(key);
+    }
+    const outage = this.#watch.outage();
+    if (outage === "unknown" || this.#available === !outage) return;
+    this.#available = !outage;
+    this.emit("availability", outage);
   }
+}
+
+async function refuseUnfit({ login }: RedisTarget, primaries: Primary[]): Promise<void> {
+  const findings = await Promise.all(primaries.map(({ address }) => checkPrimary(login, address)));
+  const failure = findings.flat().find(({ status }) => status === "fail");
+  if (failure) throw new Error(`Redis at ${failure.detail}. To fix it, ${failure.fix}`);
 }

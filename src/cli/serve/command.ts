@@ -1,9 +1,9 @@
-import { homedir } from "node:os";
-import { resolve } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { checkNamespace } from "../../coordinator/names.js";
 import { MIN_TTL_MS } from "../../coordinator/terms.js";
 import { LOG_LEVELS } from "../../telemetry/log.js";
+import { parsePath } from "../path.js";
+import { addRedisFlags, type RedisFlags } from "../redis-flags.js";
 import { parseTime } from "../time.js";
 
 const DEFAULT_MAX_TTL_MS = 30_000;
@@ -19,26 +19,24 @@ export interface MaxTtls {
   byNamespace: ReadonlyMap<string, number>;
 }
 
-export interface ServeOptions {
+export interface ServeOptions extends RedisFlags {
   listen: ListenAddress;
-  redis?: string;
   dataDir?: string;
   maxTtl: MaxTtls;
   logLevel: (typeof LOG_LEVELS)[number];
 }
 
 export function addServe(program: Command): void {
-  program
-    .command("serve")
-    .description("run a coordinator")
+  addRedisFlags(
+    program.command("serve").description("run a coordinator"),
+    "the Redis to use; without it, a private one is run",
+  )
     .addOption(
       new Option("--listen <host:port>", "where to serve gRPC; port 0 picks one")
         .env("TENURE_LISTEN")
         .argParser(parseListenAddress)
         .default({ host: "127.0.0.1", port: 7420 }, "127.0.0.1:7420"),
     )
-    // Parsed later, because commander would repeat a bad value, password and all.
-    .addOption(new Option("--redis <url>", "the Redis to use; without it, a private one is run").env("TENURE_REDIS"))
     .addOption(
       new Option("--data-dir <directory>", "where the private Redis keeps its data (default: ~/.local/state/tenure)")
         .env("TENURE_DATA_DIR")
@@ -60,13 +58,6 @@ function parseListenAddress(text: string): ListenAddress {
   const [, host, port] = /^([\w.-]+|\[[\da-f:.]+\]):(\d{1,5})$/i.exec(text) ?? [];
   if (!host || Number(port) > 65_535) throw new InvalidArgumentError("Write host:port, such as 127.0.0.1:7420.");
   return { host, port: Number(port) };
-}
-
-/** Every path option needs this, because the private Redis changes the working directory. */
-function parsePath(text: string): string {
-  if (text === "") throw new InvalidArgumentError("It is empty.");
-  // Unit files, .env files and `--flag=~/x` leave the tilde as it is.
-  return resolve(text.replace(/^~(?=\/|$)/, homedir));
 }
 
 function addMaxTtls(text: string, previous: MaxTtls): MaxTtls {

@@ -2,9 +2,9 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { PrivateRedis } from "../../redis/private/supervisor.js";
 import { RedisStore } from "../../redis/store.js";
-import { parseRedisUrl } from "../../redis/url.js";
 import type { Log } from "../../telemetry/log.js";
 import { CommandError, Exit, failWith } from "../exit.js";
+import { redisTarget } from "../redis-flags.js";
 import type { ServeOptions } from "./command.js";
 
 export interface OpenStore {
@@ -13,23 +13,23 @@ export interface OpenStore {
 }
 
 /** Connects to the Redis that the options name, or starts a private one. */
-export function openStore({ redis, dataDir }: ServeOptions, log: Log): Promise<OpenStore> {
+export function openStore(options: ServeOptions, log: Log): Promise<OpenStore> {
   return failWith(Exit.unavailable, () => {
-    if (redis !== undefined) return openShared(redis);
+    if (options.redis !== undefined) return openShared(options);
     // XDG_STATE_HOME is ignored: a shell and a service would disagree on it, and each would grant the same locks.
-    return openPrivate(dataDir ?? join(homedir(), ".local/state/tenure"), log);
+    return openPrivate(options.dataDir ?? join(homedir(), ".local/state/tenure"), log);
   });
 }
 
-async function openShared(url: string): Promise<OpenStore> {
+async function openShared(options: ServeOptions): Promise<OpenStore> {
   // Usually an unset shell variable. A private store would grant locks that the other coordinators know nothing of.
-  if (url === "") {
+  if (options.redis === "") {
     throw new CommandError(
       "--redis or TENURE_REDIS is empty: give a URL, or leave it out for a private Redis",
       Exit.usage,
     );
   }
-  const target = await failWith(Exit.usage, () => parseRedisUrl(url));
+  const target = await redisTarget(options);
   const store = await RedisStore.open({ target, durable: false });
   return { store, close: async () => store.close() };
 }

@@ -1,7 +1,7 @@
 import type { Redis } from "ioredis";
 import { describeFailure, infoField, openConnection } from "../connection.js";
 import type { Script } from "../scripts.js";
-import type { RedisTarget } from "../url.js";
+import type { Login } from "../url.js";
 import type { Primary } from "./locator.js";
 
 const COMMAND_TIMEOUT_MS = 2_000;
@@ -19,7 +19,7 @@ export class PrimaryLink {
   #closed = false;
 
   constructor(
-    private readonly target: RedisTarget,
+    private readonly login: Login,
     readonly primary: Primary,
     subscription: Subscription | undefined,
   ) {
@@ -52,13 +52,13 @@ export class PrimaryLink {
 
   async #connect(): Promise<Redis> {
     const { address, runId } = this.primary;
-    const redis = await openConnection(this.target, address, COMMAND_TIMEOUT_MS);
+    const redis = await openConnection(this.login, address, COMMAND_TIMEOUT_MS);
     const connecting = this.#commands;
     redis.once("end", () => {
       if (this.#commands === connecting) this.#commands = undefined;
     });
     try {
-      if (runId && infoField(await redis.info("server"), "run_id") !== runId) throw new Error("it has been replaced");
+      if (infoField(await redis.info("server"), "run_id") !== runId) throw new Error("it has been replaced");
       return redis;
     } catch (error) {
       redis.disconnect();
@@ -70,7 +70,7 @@ export class PrimaryLink {
   async #subscribe(subscription: Subscription): Promise<void> {
     if (this.#closed) return;
     try {
-      const redis = await openConnection(this.target, this.primary.address, COMMAND_TIMEOUT_MS);
+      const redis = await openConnection(this.login, this.primary.address, COMMAND_TIMEOUT_MS);
       this.#subscriber = redis;
       const ended = new Promise((resolve) => redis.once("end", resolve));
       redis.on("message", (_channel, message) => subscription.listener(message));

@@ -1,18 +1,67 @@
-import type { Address } from "../url.js";
-
-/** A check that takes longer is of no use: replies need one that began within this time. */
-export const CHECK_LIFETIME_MS = 1_000;
+import type { Redis } from "ioredis";
+import { infoField } from "../connection.js";
+import { type Address, describeAddress } from "../url.js";
+import type { Poller, Testimony } from "./poller.js";
 
 export interface Primary {
   address: Address;
-  /** Differs whenever another server, or another run of it, is named. */
-  id: string;
-  /** What `INFO` must say on a connection to it, where the check can tell. */
-  runId?: string;
+  runId: string;
+  /** Since when it has surely been the named primary, on the monotonic clock. */
+  since: number;
 }
 
-/** Asks whoever has the authority which server is the primary. */
+/** Knows whom those with the authority have named as the primary, in answers asked for within the last second. */
 export interface Locator {
-  /** Rejects, with the cause, when none is named. */
-  check(): Promise<Primary>;
+  /** Of a Cluster hash slot. Throws, with the cause, when none is named. */
+  primaryOf(slot: number): Primary;
+  /** A slot of each shard. */
+  sampleSlots(): number[];
+  /** Whether an answer that may change things is on its way. */
+  readonly pending: boolean;
+  knows(address: Address): boolean;
+  stop(): void;
+}
+
+/** What a server says of itself. */
+export interface Identity {
+  runId: string;
+  isPrimary: boolean;
+  /** "standalone", "sentinel" or "cluster". */
+  mode: string;
+}
+
+export async function askIdentity(redis: Redis): Promise<Identity> {
+  const info = await redis.info("server", "replication").catch((error) => {
+    // Redis 6 takes one section only.
+    throw /syntax error/.test(error.message) ? new Error("Tenure needs Redis 7 or later, or Valkey") : error;
+  });
+  const runId = infoField(info, "run_id");
+  if (!runId) throw new Error("its INFO has no run_id, so a restart would go unnoticed");
+  const mode = infoField(info, "(?:redis|server)_mode") ?? "standalone";
+  return { runId, isPrimary: infoField(info, "role") === "master", mode };
+}
+
+export function identityGist({ runId, isPrimary }: Identity): string {
+  return `${runId} ${isPrimary}`;
+}
+
+/** A named server must also answer, and agree. `namedSince` is when the naming began. */
+export function confirmPrimary(address: Address, poller: Poller<Identity> | undefined, namedSince: number): Primary {
+  const testimony = poller?.fresh;
+  if (testimony?.answer.isPrimary) {
+    return { address, runId: testimony.answer.runId, since: Math.max(namedSince, testimony.since) };
+  }
+  const cause = testimony ? "it is not a primary" : "it has not answered in the last second";
+  throw (!testimony && poller?.failure) || new Error(`Redis at ${describeAddress(address)}: ${cause}`);
+}
+
+/** Since when `needed` of these voters have all agreed, or undefined if they are too few. */
+export function majoritySince(votes: Testimony<{ id: string }>[], needed: number): number | undefined {
+  // One voter can be reached under two addresses.
+  const voters = new Map(votes.map(({ answer, since }) => [answer.id, since]));
+  return [...voters.values()].sort((a, b) => a - b)[needed - 1];
+}
+
+export function majorityOf(voters: number): number {
+  return Math.floor(voters / 2) + 1;
 }

@@ -1,23 +1,40 @@
-import { describeFailure, infoField, openConnection } from "../connection.js";
-import type { RedisTarget } from "../url.js";
-import { CHECK_LIFETIME_MS, type Locator, type Primary } from "./locator.js";
+import type { Redis } from "ioredis";
+import type { Address, Login } from "../url.js";
+import { askIdentity, confirmPrimary, type Identity, identityGist, type Locator, type Primary } from "./locator.js";
+import { Poller } from "./poller.js";
 
 /** A plain address names whichever server a new connection reaches. An old one may lead to a replaced primary. */
 export class SingleLocator implements Locator {
-  constructor(private readonly target: RedisTarget) {}
+  readonly #poller: Poller<Identity>;
 
-  async check(): Promise<Primary> {
-    const { address } = this.target;
-    const redis = await openConnection(this.target, address, CHECK_LIFETIME_MS);
-    try {
-      const info = await redis.info("server", "replication");
-      if (infoField(info, "role") !== "master") throw new Error("it is not a primary");
-      const runId = infoField(info, "run_id") as string;
-      return { address, id: runId, runId };
-    } catch (error) {
-      throw describeFailure(address, error);
-    } finally {
-      redis.disconnect();
-    }
+  constructor(address: Address, login: Login, onSettled: () => void) {
+    this.#poller = new Poller(address, { login, reconnect: true, ask, gist: identityGist }, onSettled);
   }
+
+  get pending(): boolean {
+    return this.#poller.pending;
+  }
+
+  primaryOf(): Primary {
+    return confirmPrimary(this.#poller.address, this.#poller, 0);
+  }
+
+  sampleSlots(): number[] {
+    return [0];
+  }
+
+  knows(): boolean {
+    return true;
+  }
+
+  stop(): void {
+    this.#poller.stop();
+  }
+}
+
+async function ask(redis: Redis): Promise<Identity> {
+  const identity = await askIdentity(redis);
+  const { mode } = identity;
+  if (mode !== "standalone") throw new Error(`it runs in ${mode} mode, so use a redis+${mode}:// URL`);
+  return identity;
 }

@@ -1,66 +1,82 @@
 import { EventEmitter, once } from "node:events";
-import { CHECK_LIFETIME_MS, type Locator, type Primary } from "./locator.js";
+import type { Address, RedisTarget } from "../url.js";
+import { ClusterLocator } from "./cluster.js";
+import type { Locator, Primary } from "./locator.js";
+import { ANSWER_LIFETIME_MS } from "./poller.js";
+import { SentinelLocator } from "./sentinel.js";
+import { SingleLocator } from "./single.js";
 
-const CHECK_INTERVAL_MS = 200;
+/** Each step of connecting has its own limit, so an answer can come, too late to count, and leave no failure. */
+const LONGEST_WAIT_MS = 3 * ANSWER_LIFETIME_MS;
 
-export interface Term {
-  primary: Primary;
-  /** When this coordinator first saw it named, with no gap since. */
-  since: number;
-}
+/** Keeps track of the named primaries, whatever the topology. Emits "polled" after each answer or failure. */
+export class PrimaryWatch extends EventEmitter<{ polled: [] }> {
+  readonly #locator: Locator;
+  #stopped = false;
 
-/** Knows which server a check begun in the last second has named as the primary. Emits "checked" after each check. */
-export class PrimaryWatch extends EventEmitter<{ checked: [failure: Error | undefined] }> {
-  #term: Term | undefined;
-  #begunAt = Number.NEGATIVE_INFINITY;
-  #timer: NodeJS.Timeout | undefined;
-
-  constructor(private readonly locator: Locator) {
+  constructor({ topology, login }: RedisTarget) {
     super();
     this.setMaxListeners(0);
+    const polled = () => void this.emit("polled");
+    if (topology.kind === "sentinel") this.#locator = new SentinelLocator(topology, login, polled);
+    else if (topology.kind === "cluster") this.#locator = new ClusterLocator(topology.seeds, login, polled);
+    else this.#locator = new SingleLocator(topology.address, login, polled);
   }
 
-  /** Rejects if the first check fails. */
-  async start(): Promise<void> {
-    const failure = await this.#check();
-    if (failure) throw failure;
-    // Checks overlap, so that a slow one does not hold back the next.
-    this.#timer = setInterval(() => this.#check(), CHECK_INTERVAL_MS);
+  /** Waits for answers that are on their way, if need be. Rejects, with the cause, when none is named. */
+  primaryOf(slot: number): Promise<Primary> {
+    return this.#settled(() => this.#locator.primaryOf(slot));
+  }
+
+  /** One for each shard that has one. Rejects, with the cause, when no shard has. */
+  primaries(): Promise<Primary[]> {
+    return this.#settled(() => {
+      const { named, failure } = this.#survey();
+      if (failure && (named.length === 0 || this.#locator.pending)) throw failure;
+      return named;
+    });
+  }
+
+  /** Why no shard has a primary, if that is so and no answer is on its way. */
+  outage(): Error | "unknown" | undefined {
+    const { named, failure } = this.#survey();
+    if (named.length > 0) return undefined;
+    return this.#locator.pending ? "unknown" : failure;
+  }
+
+  knows(address: Address): boolean {
+    return this.#locator.knows(address);
   }
 
   stop(): void {
-    clearInterval(this.#timer);
-    this.emit("checked", new Error("the coordinator is stopping"));
+    this.#stopped = true;
+    this.#locator.stop();
+    this.emit("polled");
   }
 
-  current(): Term | undefined {
-    return performance.now() - this.#begunAt < CHECK_LIFETIME_MS ? this.#term : undefined;
-  }
-
-  /** Waits for a check in progress if the last one is too old. Rejects with the cause if that one fails. */
-  async next(): Promise<Term> {
-    for (let tooSlow = 0; tooSlow < CHECK_LIFETIME_MS / CHECK_INTERVAL_MS + 1; tooSlow++) {
-      const [failure] = await once(this, "checked");
-      const term = this.current();
-      if (term) return term;
-      if (failure) throw failure;
-    }
-    throw new Error("checking which Redis is the primary takes over a second");
-  }
-
-  async #check(): Promise<Error | undefined> {
-    const begunAt = performance.now();
+  #survey(): { named: Primary[]; failure?: Error } {
+    const named = new Map<string, Primary>();
     let failure: Error | undefined;
-    try {
-      const primary = await this.locator.check();
-      if (begunAt > this.#begunAt) {
-        if (this.current()?.primary.id !== primary.id) this.#term = { primary, since: performance.now() };
-        this.#begunAt = begunAt;
+    for (const slot of this.#locator.sampleSlots()) {
+      try {
+        const primary = this.#locator.primaryOf(slot);
+        named.set(primary.runId, primary);
+      } catch (error) {
+        failure ??= error as Error;
       }
-    } catch (error) {
-      failure = error as Error;
     }
-    this.emit("checked", failure);
-    return failure;
+    return { named: [...named.values()], failure };
+  }
+
+  async #settled<Result>(read: () => Result): Promise<Result> {
+    const giveUpAt = performance.now() + LONGEST_WAIT_MS;
+    for (;;) {
+      try {
+        return read();
+      } catch (error) {
+        if (this.#stopped || !this.#locator.pending || performance.now() > giveUpAt) throw error;
+      }
+      await once(this, "polled");
+    }
   }
 }

@@ -13,7 +13,7 @@ const START_INTERVAL_MS = 500;
 
 /** A Redis that belongs to this coordinator alone, and is started again whenever it ends. */
 export class PrivateRedis {
-  readonly target: RedisTarget = { address: { path: SOCKET }, tls: false, db: 0 };
+  readonly target: RedisTarget = { topology: { kind: "single", address: { path: SOCKET } }, login: { db: 0 } };
   readonly #stopping = new AbortController();
   #process: RedisProcess | undefined;
 

@@ -1,0 +1,100 @@
+import type { Redis } from "ioredis";
+import { describeFailure, infoField, openConnection } from "./connection.js";
+import { type Address, describeAddress, type Login } from "./url.js";
+
+const CHECK_TIMEOUT_MS = 5_000;
+const KEY = "tenure:{default}:meta";
+const CHANNEL = "tenure:wake:0";
+
+/** A sample call of each command that the coordinator or its scripts use. */
+export const NEEDED_COMMANDS = [
+  ["EVALSHA", "0", "1", KEY],
+  ["INFO"],
+  ["TIME"],
+  ["PUBLISH", CHANNEL, "0"],
+  ["SUBSCRIBE", CHANNEL],
+  ...["GET", "DEL", "UNLINK", "HKEYS", "SPOP", "ZCARD"].map((name) => [name, KEY]),
+  ...["SET", "INCRBY", "HGET", "HMGET", "HDEL", "HSCAN", "SADD", "ZREM", "ZSCORE"].map((name) => [name, KEY, "0"]),
+  ...["HSET", "ZADD", "ZCOUNT", "ZLEXCOUNT", "ZRANGE", "ZRANGEBYLEX", "ZRANGEBYSCORE"].map((name) => [
+    name,
+    KEY,
+    "0",
+    "0",
+  ]),
+];
+
+/** It asks without running anything, and raises an error for a command that does not exist. */
+const FIND_REFUSED = `
+  local refused = {}
+  for _, call in ipairs(cjson.decode(ARGV[1])) do
+    local exists, allowed = pcall(redis.acl_check_cmd, unpack(call))
+    if not (exists and allowed) then refused[#refused + 1] = call[1] end
+  end
+  return refused`;
+
+export interface Finding {
+  /** A coordinator refuses to start on a "fail". */
+  status: "ok" | "warn" | "fail";
+  check: string;
+  detail: string;
+  fix?: string;
+}
+
+/** Whether one primary has all that a coordinator needs. */
+export async function checkPrimary(login: Login, address: Address): Promise<Finding[]> {
+  const redis = await openConnection(login, address, CHECK_TIMEOUT_MS);
+  try {
+    const info = await redis.info("server", "replication", "stats", "memory");
+    const findings = [checkIdentity(info), await checkCommands(redis, login), checkEviction(info)];
+    return findings.map((finding) => ({ ...finding, detail: `${describeAddress(address)}: ${finding.detail}` }));
+  } catch (error) {
+    throw describeFailure(address, error);
+  } finally {
+    redis.disconnect();
+  }
+}
+
+function checkIdentity(info: string): Finding {
+  const fields = ["run_id", "master_replid", "master_replid2", "evicted_keys", "uptime_in_seconds"];
+  const missing = fields.filter((field) => infoField(info, field) === undefined);
+  const valkey = infoField(info, "valkey_version");
+  const version = valkey ? `Valkey ${valkey}` : `Redis ${infoField(info, "redis_version")}`;
+  if (missing.length === 0) return { status: "ok", check: "server", detail: version };
+  const detail = `INFO lacks ${missing.join(", ")}, so lost data would go unnoticed`;
+  return {
+    status: "fail",
+    check: "server",
+    detail,
+    fix: "connect to Redis 7 or later, or Valkey, with no proxy between",
+  };
+}
+
+async function checkCommands(redis: Redis, { username = "default" }: Login): Promise<Finding> {
+  let refused: string[];
+  try {
+    refused = (await redis.eval(FIND_REFUSED, 0, JSON.stringify(NEEDED_COMMANDS))) as string[];
+  } catch (error) {
+    if (!/^NOPERM|unknown command/.test((error as Error).message)) throw error;
+    refused = ["EVAL"];
+  }
+  if (refused.length === 0) return { status: "ok", check: "commands", detail: "all that are needed are allowed" };
+  const names = ["EVAL", ...NEEDED_COMMANDS.map(([name]) => name)];
+  const rules = names.map((name) => `+${name}`.toLowerCase()).join(" ");
+  const fix = `undo any rename-command, and run: ACL SETUSER ${username} ~tenure:* &tenure:* ${rules}`;
+  return { status: "fail", check: "commands", detail: `missing or not allowed: ${refused.join(", ")}`, fix };
+}
+
+function checkEviction(info: string): Finding {
+  const policy = infoField(info, "maxmemory_policy") ?? "unknown";
+  const limited = infoField(info, "maxmemory") !== "0";
+  if (limited && policy.startsWith("allkeys")) {
+    const detail = `maxmemory-policy ${policy} lets Redis evict locks`;
+    return {
+      status: "fail",
+      check: "eviction",
+      detail,
+      fix: "set maxmemory-policy to noeviction or a volatile-* policy",
+    };
+  }
+  return { status: "ok", check: "eviction", detail: limited ? `maxmemory-policy ${policy}` : "no memory limit" };
+}

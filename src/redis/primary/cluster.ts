@@ -1,0 +1,126 @@
+import type { Redis } from "ioredis";
+import type { Address, Login } from "../url.js";
+import {
+  askIdentity,
+  confirmPrimary,
+  type Identity,
+  identityGist,
+  type Locator,
+  majorityOf,
+  majoritySince,
+  type Primary,
+} from "./locator.js";
+import { Panel } from "./poller.js";
+
+interface Shard {
+  id: string;
+  /** Unknown for a node that was reset. */
+  address: Address | undefined;
+  ranges: [first: number, last: number][];
+}
+
+interface NodeView extends Identity {
+  id: string;
+  /** Every node that it takes for a primary, with or without slots, reachable or not. */
+  primaries: Shard[];
+}
+
+/**
+ * A slot's primary is whom a majority of the Cluster's primaries name.
+ *
+ * A primary that has been failed over still counts, until it rejoins as a replica or is forgotten. Otherwise it and one
+ * uninformed peer would be two of three, and so would its successor and the other peer.
+ */
+export class ClusterLocator implements Locator {
+  readonly #nodes: Panel<NodeView>;
+
+  constructor(
+    private readonly seeds: Address[],
+    login: Login,
+    onSettled: () => void,
+  ) {
+    this.#nodes = new Panel({ login, ask: askNode, gist }, () => {
+      const known = this.#shards().flatMap((shard) => shard.address ?? []);
+      if (known.length > 0) this.#nodes.seat([...this.seeds, ...known]);
+      onSettled();
+    });
+    this.#nodes.seat(seeds);
+  }
+
+  get pending(): boolean {
+    return this.#nodes.pending;
+  }
+
+  primaryOf(slot: number): Primary {
+    const ballots = this.#nodes.fresh
+      .filter(({ answer }) => answer.isPrimary)
+      .map((view) => ({ ...view, choice: view.answer.primaries.find((shard) => owns(shard, slot)) }));
+    for (const { choice } of ballots) {
+      if (!choice?.address) continue;
+      const votes = ballots.filter((ballot) => ballot.choice?.id === choice.id);
+      const electorate = Math.max(...votes.map(({ answer }) => answer.primaries.length));
+      const since = majoritySince(votes, majorityOf(electorate));
+      if (since === undefined) continue;
+      // Voters can know one node by different addresses. The one that is used must not depend on who answered.
+      const self = ballots.find(({ answer }) => answer.id === choice.id)?.answer;
+      const address = self?.primaries.find((shard) => shard.id === choice.id)?.address ?? choice.address;
+      const poller = this.#nodes.at(address);
+      if (poller?.fresh && poller.fresh.answer.id !== choice.id) break;
+      return confirmPrimary(address, poller, since);
+    }
+    const verdict = `no majority of the Cluster's primaries, failed ones included, names an owner of slot ${slot}`;
+    throw new Error(
+      [this.#nodes.fresh.length > 0 ? verdict : "no Cluster node answers", ...this.#nodes.failures].join("; "),
+    );
+  }
+
+  sampleSlots(): number[] {
+    const slots = this.#shards().flatMap((shard) => shard.ranges[0]?.[0] ?? []);
+    return slots.length > 0 ? [...new Set(slots)] : [0];
+  }
+
+  knows(address: Address): boolean {
+    return this.#nodes.at(address) !== undefined;
+  }
+
+  stop(): void {
+    this.#nodes.seat([]);
+  }
+
+  #shards(): Shard[] {
+    return this.#nodes.fresh.flatMap(({ answer }) => answer.primaries);
+  }
+}
+
+function owns({ ranges }: Shard, slot: number): boolean {
+  return ranges.some(([first, last]) => first <= slot && slot <= last);
+}
+
+function gist(view: NodeView): string {
+  return [identityGist(view), ...view.primaries.map(({ id, ranges }) => `${id} ${ranges}`).sort()].join("\n");
+}
+
+async function askNode(redis: Redis, askedAt: Address): Promise<NodeView> {
+  const [identity, table] = await Promise.all([askIdentity(redis), redis.call("CLUSTER", "NODES")]);
+  const view: NodeView = { ...identity, id: "", primaries: [] };
+  for (const line of String(table).trim().split("\n")) {
+    // id ip:port@bus,hostname flags primary ping pong epoch link slots...
+    const [id = "", endpoint = "", flagList = "", , , , , , ...slots] = line.trim().split(" ");
+    const flags = flagList.split(",");
+    if (flags.includes("myself")) view.id = id;
+    if (!flags.includes("master") || flags.includes("handshake")) continue;
+    const [, ip, port, hostname] = /^(.*):(\d+)@\d+(?:,([^,=]+)(?:,|$))?/.exec(endpoint) ?? [];
+    const host = hostname || ip;
+    // A node that has met no other does not know its own address.
+    const address = host ? { host, port: Number(port) } : flags.includes("myself") ? askedAt : undefined;
+    // An entry in brackets is a migration, which changes no owner until it ends.
+    const ranges = slots.filter((slot) => !slot.startsWith("[")).map(toRange);
+    view.primaries.push({ id, address, ranges });
+  }
+  return view;
+}
+
+function toRange(text: string): [number, number] {
+  const [first, last = first] = text.split("-");
+  return [Number(first), Number(last)];
+}

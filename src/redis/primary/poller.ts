@@ -1,0 +1,133 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Redis } from "ioredis";
+import { describeFailure, openConnection } from "../connection.js";
+import { type Address, describeAddress, type Login } from "../url.js";
+
+/** An answer counts for this long after it was asked for. A recovery's silent first second relies on that. */
+export const ANSWER_LIFETIME_MS = 1_000;
+const POLL_INTERVAL_MS = 200;
+
+export interface Question<Answer> {
+  login: Login;
+  /** Whether to ask on a new connection each time. */
+  reconnect?: boolean;
+  ask(redis: Redis, address: Address): Promise<Answer>;
+  /** The part of an answer whose change ends a primary's term. */
+  gist(answer: Answer): string;
+}
+
+export interface Testimony<Answer> {
+  answer: Answer;
+  /** Since when every answer has had this gist, with no gap. */
+  since: number;
+}
+
+/** Asks one server one question, over and over. */
+export class Poller<Answer> {
+  /** Of the last attempt. */
+  failure: Error | undefined;
+  #testimony: Testimony<Answer> | undefined;
+  #askedAt = Number.NEGATIVE_INFINITY;
+  #redis: Redis | undefined;
+  #stopped = false;
+
+  constructor(
+    readonly address: Address,
+    private readonly question: Question<Answer>,
+    private readonly onSettled: () => void,
+  ) {
+    void this.#loop();
+  }
+
+  get fresh(): Testimony<Answer> | undefined {
+    return performance.now() - this.#askedAt < ANSWER_LIFETIME_MS ? this.#testimony : undefined;
+  }
+
+  /** No answer now, but no reason to doubt that one will come. */
+  get pending(): boolean {
+    return !this.failure && !this.fresh;
+  }
+
+  stop(): void {
+    this.#stopped = true;
+    this.#disconnect();
+  }
+
+  async #loop(): Promise<void> {
+    while (!this.#stopped) {
+      const askedAt = performance.now();
+      try {
+        this.#record(await this.#ask(), askedAt);
+      } catch (error) {
+        this.failure = error as Error;
+      }
+      if (this.failure || this.question.reconnect || this.#stopped) this.#disconnect();
+      if (this.#stopped) return;
+      this.onSettled();
+      await sleep(Math.max(0, askedAt + POLL_INTERVAL_MS - performance.now()));
+    }
+  }
+
+  async #ask(): Promise<Answer> {
+    if (this.#redis?.status !== "ready") {
+      this.#redis = await openConnection(this.question.login, this.address, ANSWER_LIFETIME_MS);
+    }
+    try {
+      return await this.question.ask(this.#redis, this.address);
+    } catch (error) {
+      throw describeFailure(this.address, error);
+    }
+  }
+
+  #record(answer: Answer, askedAt: number): void {
+    const last = this.failure ? undefined : this.fresh;
+    const unbroken = last && this.question.gist(last.answer) === this.question.gist(answer);
+    this.#testimony = { answer, since: unbroken ? last.since : performance.now() };
+    this.#askedAt = askedAt;
+    this.failure = undefined;
+  }
+
+  #disconnect(): void {
+    this.#redis?.disconnect();
+    this.#redis = undefined;
+  }
+}
+
+/** Pollers for a set of servers that changes as they tell of each other. */
+export class Panel<Answer> {
+  readonly #pollers = new Map<string, Poller<Answer>>();
+
+  constructor(
+    private readonly question: Question<Answer>,
+    private readonly onSettled: () => void,
+  ) {}
+
+  get pending(): boolean {
+    return [...this.#pollers.values()].some((poller) => poller.pending);
+  }
+
+  get fresh(): Testimony<Answer>[] {
+    return [...this.#pollers.values()].flatMap((poller) => poller.fresh ?? []);
+  }
+
+  get failures(): string[] {
+    return [...this.#pollers.values()].flatMap((poller) => poller.failure?.message ?? []);
+  }
+
+  at(address: Address): Poller<Answer> | undefined {
+    return this.#pollers.get(describeAddress(address));
+  }
+
+  /** Polls these, and no others. */
+  seat(addresses: Address[]): void {
+    const wanted = new Map(addresses.map((address) => [describeAddress(address), address]));
+    for (const [key, poller] of this.#pollers) {
+      if (wanted.has(key)) continue;
+      poller.stop();
+      this.#pollers.delete(key);
+    }
+    for (const [key, address] of wanted) {
+      if (!this.#pollers.has(key)) this.#pollers.set(key, new Poller(address, this.question, this.onSettled));
+    }
+  }
+}
