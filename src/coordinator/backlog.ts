@@ -1,79 +1,164 @@
+import { Lane } from "./lane.js";
 import type { Command, Run } from "./store.js";
 
 /** Small enough that the client, the coordinator and Redis work on different batches at once. */
-const BATCH_COMMANDS = 128;
+export const BATCH_COMMANDS = 128;
+/** A namespace has one batch under way at a time, so these set how many leases it can keep on a distant Redis. */
+const BATCH_KEEPALIVES = 2_048;
+const BATCH_RESUME_WEIGHT = 1_024;
+/** How many commands of one stream stand in the common line. The rest join its end as those leave. */
+const FAIR_SHARE = 512;
 
 export interface Sender {
   readonly handle: number;
   readonly leaseId: string;
   readonly stream: number;
+  /** How many locks and waits a close would end. */
+  readonly requestCount: number;
 }
 
-/** First in, first out. `Array.shift` copies a long array on every call. */
-class Lane {
-  #entries: [Sender, Command][] = [];
-  #next = 0;
-
-  get length(): number {
-    return this.#entries.length - this.#next;
-  }
-
-  push(sender: Sender, command: Command): void {
-    this.#entries.push([sender, command]);
-  }
-
-  shift(): [Sender, Command] | undefined {
-    if (this.#next * 2 > this.#entries.length) {
-      this.#entries = this.#entries.slice(this.#next);
-      this.#next = 0;
-    }
-    return this.length > 0 ? this.#entries[this.#next++] : undefined;
-  }
+/** One stream's commands, other than its keepalive. */
+interface Account {
+  readonly sender: Sender;
+  inLine: number;
+  /** Its open waits elsewhere, and nothing may pass it. */
+  blocked: boolean;
+  overflow: Lane<Command> | undefined;
 }
 
-/** Commands that wait for a batch. Keepalives go first and opens next, so that no burst costs anyone a lease. */
+/**
+ * Commands that wait for a batch. Keepalives and resumes have room of their own in each, so that no burst costs anyone
+ * a lease. The rest go in order of arrival, and one stream's commands always stay in order.
+ */
 export class Backlog {
   readonly #keepAlives = new Map<Sender, Command>();
-  readonly #opens = new Lane();
-  readonly #rest = new Lane();
+  readonly #resumes = new Lane<[Account, Command]>();
+  readonly #line = new Lane<[Account, Command]>();
+  readonly #accounts = new Map<Sender, Account>();
+  #size = 0;
 
+  /** `total` is the size of all the coordinator's backlogs. */
+  constructor(private readonly total = { size: 0 }) {}
+
+  /** How many commands are ready to go. */
   get length(): number {
-    return this.#keepAlives.size + this.#opens.length + this.#rest.length;
+    return this.#keepAlives.size + this.#resumes.length + this.#line.length;
+  }
+
+  hasFullShare(sender: Sender): boolean {
+    const account = this.#accounts.get(sender);
+    return account !== undefined && account.inLine + (account.overflow?.length ?? 0) >= FAIR_SHARE;
   }
 
   add(sender: Sender, command: Command): void {
-    if (command[0] === "drop" || command[0] === "close") this.#demoteKeepAlive(sender);
-    if (command[0] === "keep_alive") this.#keepAlives.set(sender, command);
-    else (command[0] === "open" ? this.#opens : this.#rest).push(sender, command);
+    if (command[0] === "keep_alive") {
+      this.#keepAlives.set(sender, command);
+      return;
+    }
+    const account = this.#account(sender);
+    if (command[0] === "drop" || command[0] === "close") this.#demoteKeepAlive(account);
+    if (command[0] === "open" && sender.stream > 1) {
+      this.#resize(sizeOf(command));
+      account.blocked = true;
+      this.#resumes.push([account, command]);
+    } else {
+      this.#enqueue(account, command);
+    }
+  }
+
+  /** Holds back the sender's commands, because its open goes to Redis by another way. */
+  block(sender: Sender): void {
+    this.#account(sender).blocked = true;
+  }
+
+  unblock(sender: Sender): void {
+    const account = this.#account(sender);
+    account.blocked = false;
+    this.#refill(account);
+  }
+
+  /** Forgets a blocked sender, whose open will never be sent. */
+  discard(sender: Sender): void {
+    this.#resize(-(this.#accounts.get(sender)?.overflow?.length ?? 0));
+    this.#accounts.delete(sender);
+  }
+
+  /** Takes this backlog out of the total. It must not be used again. */
+  abandon(): void {
+    this.#resize(-this.#size);
   }
 
   take(): Run[] {
     const runs: Run[] = [];
-    let room = BATCH_COMMANDS;
     for (const [sender, command] of this.#keepAlives) {
-      // Some room is kept, so that a flood of keepalives cannot stop everything else.
-      if (room <= BATCH_COMMANDS / 4) break;
+      if (runs.length === BATCH_KEEPALIVES) break;
       this.#keepAlives.delete(sender);
       append(runs, sender, command);
-      room--;
     }
-    while (room > 0) {
-      const entry = this.#opens.shift() ?? this.#rest.shift();
-      if (!entry) break;
-      const [sender, command] = entry;
-      append(runs, sender, command);
-      room -= command[0] === "open" ? 1 + command[4].length : 1;
-    }
+    this.#fill(runs, this.#resumes, BATCH_RESUME_WEIGHT);
+    this.#fill(runs, this.#line, BATCH_COMMANDS);
     return runs;
   }
 
-  /** In a flood a keepalive can be overtaken. After its stream's drop it would undo the grace. */
-  #demoteKeepAlive(sender: Sender): void {
-    const keepAlive = this.#keepAlives.get(sender);
-    if (!keepAlive) return;
-    this.#keepAlives.delete(sender);
-    this.#rest.push(sender, keepAlive);
+  #fill(runs: Run[], lane: Lane<[Account, Command]>, weight: number): void {
+    for (let room = weight; room > 0; ) {
+      const entry = lane.shift();
+      if (!entry) return;
+      const [account, command] = entry;
+      const size = sizeOf(command);
+      this.#resize(-size);
+      room -= command[0] === "close" ? 1 + account.sender.requestCount : size;
+      append(runs, account.sender, command);
+      if (lane === this.#line) account.inLine--;
+      else account.blocked = false;
+      this.#refill(account);
+    }
   }
+
+  #account(sender: Sender): Account {
+    let account = this.#accounts.get(sender);
+    if (!account) {
+      account = { sender, inLine: 0, blocked: false, overflow: undefined };
+      this.#accounts.set(sender, account);
+    }
+    return account;
+  }
+
+  #enqueue(account: Account, command: Command): void {
+    this.#resize(sizeOf(command));
+    if (account.blocked || account.inLine >= FAIR_SHARE) {
+      account.overflow ??= new Lane();
+      account.overflow.push(command);
+    } else {
+      account.inLine++;
+      this.#line.push([account, command]);
+    }
+  }
+
+  #refill(account: Account): void {
+    while (account.overflow?.length && account.inLine < FAIR_SHARE) {
+      account.inLine++;
+      this.#line.push([account, account.overflow.shift() as Command]);
+    }
+    if (account.inLine === 0) this.#accounts.delete(account.sender);
+  }
+
+  /** In a flood a keepalive can be overtaken. After its stream's drop it would undo the grace. */
+  #demoteKeepAlive(account: Account): void {
+    const keepAlive = this.#keepAlives.get(account.sender);
+    if (!keepAlive) return;
+    this.#keepAlives.delete(account.sender);
+    this.#enqueue(account, keepAlive);
+  }
+
+  #resize(change: number): void {
+    this.#size += change;
+    this.total.size += change;
+  }
+}
+
+export function sizeOf(command: Command): number {
+  return command[0] === "open" ? 1 + command[4].length : 1;
 }
 
 function append(runs: Run[], sender: Sender, command: Command): void {

@@ -1,15 +1,17 @@
 import { randomBytes } from "node:crypto";
 import type { Log } from "../telemetry/log.js";
+import { checkBacklog, claimsLocks, Probation } from "./admission.js";
 import type { Peer } from "./frame.js";
 import { Hold, type HoldOptions, type HoldPeer } from "./hold.js";
 import { type Limits, overLimit } from "./limits.js";
-import { checkNamespace } from "./names.js";
+import { checkNamespace, MAX_NAME_BYTES } from "./names.js";
 import { Namespace } from "./namespace.js";
 import { Refusal, shuttingDown } from "./refusal.js";
 import type { LockRequest } from "./request-table.js";
 import type { Session } from "./session.js";
 import type { LockPage, Store } from "./store.js";
 import type { Proposal } from "./terms.js";
+import { Turnstile } from "./turnstile.js";
 
 const TIDY_INTERVAL_MS = 250;
 const RETIRE_IDLE_NAMESPACE_MS = 60_000;
@@ -30,6 +32,11 @@ export class Coordinator {
   readonly #leaseSessions = new Set<Session>();
   readonly #holds = new Set<Hold>();
   readonly #tidyTimer = setInterval(() => this.#tidy(), TIDY_INTERVAL_MS);
+  readonly #probation = new Probation();
+  readonly #backlogs = { size: 0 };
+  readonly #largeOpens = new Turnstile();
+  readonly #listings = new Turnstile();
+  #unaryCalls = 0;
   #lastRoute = 0;
   #draining = false;
   #onHoldsGone: (() => void) | undefined;
@@ -43,22 +50,30 @@ export class Coordinator {
   }
 
   openLease(namespace: string, peer: Peer, proposal: Proposal, requests: LockRequest[]): Session {
+    const backlogged = checkBacklog(this.limits, this.#backlogs.size, requests);
+    if (backlogged) throw backlogged;
+    const full = this.#checkRoom(namespace);
+    if (full && !claimsLocks(requests)) throw full;
     const end = (refusal?: Refusal) => {
       this.#leaseSessions.delete(session);
+      this.#probation.forget(session);
       peer.end(refusal);
     };
-    const session = this.#namespace(namespace).open({ ...peer, end }, proposal, requests);
+    const send = full ? this.#probation.watch(peer, () => session, requests, full) : peer.send;
+    const session: Session = this.#within(namespace, (host) => host.open({ send, end }, proposal, requests));
     this.#leaseSessions.add(session);
     return session;
   }
 
   openHold(namespace: string, peer: HoldPeer, options: HoldOptions): Hold {
+    const refusal = checkBacklog(this.limits, this.#backlogs.size, []) ?? this.#checkRoom(namespace);
+    if (refusal) throw refusal;
     const end = (refusal?: Refusal) => {
       this.#holds.delete(hold);
       if (this.#holds.size === 0) this.#onHoldsGone?.();
       peer.end(refusal);
     };
-    const hold = new Hold(this.#namespace(namespace), { ...peer, end }, options);
+    const hold = this.#within(namespace, (host) => new Hold(host, { ...peer, end }, options));
     this.#holds.add(hold);
     return hold;
   }
@@ -66,9 +81,24 @@ export class Coordinator {
   async listLocks(namespace: string, prefix: string, cursor: string): Promise<LockPage> {
     if (!/^\d{0,19}$/.test(cursor))
       throw new Refusal("INVALID_ARGUMENT", "the page token is not one that was given out");
-    // The sweep frees what expired while no coordinator was serving the namespace.
-    await this.#namespace(namespace).settle();
-    return this.options.store.listLocks(namespace, prefix, cursor);
+    const full = this.#checkNamespaceRoom(namespace);
+    if (prefix.length > MAX_NAME_BYTES) return { locks: [], cursor: "" };
+    if (this.#unaryCalls >= this.limits.unaryCalls) throw overLimit(this.limits, "unaryCalls");
+    const list = () => this.#listings.pass(() => this.options.store.listLocks(namespace, prefix, cursor));
+    this.#unaryCalls++;
+    try {
+      if (!this.#namespaces.has(namespace)) {
+        // Looking into an empty namespace takes no slot, and leaves no key.
+        const page = await list();
+        if (page.locks.length === 0) return page;
+        if (full) throw full;
+      }
+      // The sweep frees what expired while no coordinator was serving the namespace.
+      await this.#within(namespace, (host) => host.settle());
+      return await list();
+    } finally {
+      this.#unaryCalls--;
+    }
   }
 
   /** Sends every client elsewhere, leaving its lease as it is, and resolves when nothing is left to write. */
@@ -87,25 +117,44 @@ export class Coordinator {
     await Promise.all([...this.#namespaces.values()].map((namespace) => namespace.stop()));
   }
 
-  #namespace(name: string): Namespace {
+  #checkRoom(namespace: string): Refusal | undefined {
+    const full = this.#leaseSessions.size + this.#holds.size >= this.limits.streams;
+    return this.#checkNamespaceRoom(namespace) ?? (full ? overLimit(this.limits, "streams") : undefined);
+  }
+
+  /** Returns the limit that is in the way, and throws any other refusal. */
+  #checkNamespaceRoom(name: string): Refusal | undefined {
     if (this.#draining) throw shuttingDown();
-    let namespace = this.#namespaces.get(name);
-    if (!namespace) {
-      const invalid = checkNamespace(name);
-      if (invalid) throw invalid;
-      if (this.#namespaces.size >= this.limits.namespaces) throw overLimit(this.limits, "namespaces");
-      const newRoute = () => `${this.#id}.${++this.#lastRoute}`;
-      namespace = new Namespace(name, this.options.maxTtlMs(name), { ...this.options, newRoute });
-      this.#namespaces.set(name, namespace);
-    }
-    return namespace;
+    if (this.#namespaces.has(name)) return undefined;
+    const invalid = checkNamespace(name);
+    if (invalid) throw invalid;
+    return this.#namespaces.size >= this.limits.namespaces ? overLimit(this.limits, "namespaces") : undefined;
+  }
+
+  /** A new namespace is kept only if `use` does not throw. */
+  #within<Result>(name: string, use: (namespace: Namespace) => Result): Result {
+    if (this.#draining) throw shuttingDown();
+    const known = this.#namespaces.get(name);
+    if (known) return use(known);
+    const namespace = new Namespace(name, this.options.maxTtlMs(name), {
+      ...this.options,
+      backlogs: this.#backlogs,
+      largeOpens: this.#largeOpens,
+      newRoute: () => `${this.#id}.${++this.#lastRoute}`,
+    });
+    const result = use(namespace);
+    this.#namespaces.set(name, namespace);
+    return result;
   }
 
   #tidy(): void {
     const now = performance.now();
+    let rank = 0;
     for (const namespace of this.#namespaces.values()) {
       for (const session of namespace.sessions) session.endIfSilent(now);
-      if (namespace.idleMs > RETIRE_IDLE_NAMESPACE_MS) {
+      // Those past the limit were let in for a holder's sake, and go as soon as they have no lease.
+      const surplus = ++rank > this.limits.namespaces && namespace.vacant;
+      if (surplus || namespace.idleMs > RETIRE_IDLE_NAMESPACE_MS) {
         this.#namespaces.delete(namespace.name);
         void namespace.stop();
       }

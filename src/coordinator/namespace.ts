@@ -1,5 +1,5 @@
 import type { Log } from "../telemetry/log.js";
-import { Backlog } from "./backlog.js";
+import { BATCH_COMMANDS, Backlog, sizeOf } from "./backlog.js";
 import type { Peer } from "./frame.js";
 import type { Limits } from "./limits.js";
 import { Refusal, recovering } from "./refusal.js";
@@ -7,15 +7,21 @@ import type { LockRequest } from "./request-table.js";
 import { Session, type SessionHost } from "./session.js";
 import type { Batch, BatchResult, Command, EventKind, Store } from "./store.js";
 import type { Proposal } from "./terms.js";
+import type { Turnstile } from "./turnstile.js";
 
 /** The longest that a grant waits for its coordinator when the hint is lost. */
 const SWEEP_INTERVAL_MS = 250;
+/** With no lease there is nothing to collect. This still reports the highest token within the shortest recovery. */
+const VACANT_SWEEP_INTERVAL_MS = 1_000;
 const RETRY_INTERVAL_MS = 100;
 
 export interface NamespaceContext {
   store: Store;
   log: Log;
   limits: Limits;
+  /** The size of all the namespaces' backlogs. */
+  backlogs: { size: number };
+  largeOpens: Turnstile;
   /** A name for grants to be left under, never used before. */
   newRoute(): string;
 }
@@ -26,7 +32,8 @@ export class Namespace implements SessionHost {
   readonly #sessions = new Map<number, Session>();
   readonly #unflushed = new Set<Session>();
   readonly #awaitingBatch: (() => void)[] = [];
-  #backlog = new Backlog();
+  readonly #largeOpens: { session: Session; command: Command; done(): void }[] = [];
+  #backlog: Backlog;
   #lastHandle = 0;
   #route: string;
   #epoch = 0;
@@ -38,6 +45,7 @@ export class Namespace implements SessionHost {
   #usedAt = performance.now();
   #failure = "";
   #stopped = false;
+  #leaseless = false;
 
   constructor(
     readonly name: string,
@@ -45,12 +53,18 @@ export class Namespace implements SessionHost {
     private readonly context: NamespaceContext,
   ) {
     this.limits = context.limits;
+    this.#backlog = new Backlog(context.backlogs);
     this.#route = context.newRoute();
   }
 
   /** For how long neither this coordinator nor Redis has had a lease here. */
   get idleMs(): number {
     return this.#sessions.size > 0 ? 0 : performance.now() - this.#usedAt;
+  }
+
+  /** Whether Redis has said that it has no lease here, and nothing is on its way. */
+  get vacant(): boolean {
+    return this.#leaseless && this.#sessions.size === 0 && !this.#pumping;
   }
 
   get sessions(): Iterable<Session> {
@@ -64,8 +78,18 @@ export class Namespace implements SessionHost {
   }
 
   submit(session: Session, command: Command): void {
+    if (command[0] === "open" && command[4].length > BATCH_COMMANDS) {
+      const holder = command[4].some(([, , , token]) => token > 0);
+      void this.#submitLargeOpen(session, command, holder);
+      return;
+    }
     this.#backlog.add(session, command);
     this.#pumping ??= this.#pump();
+  }
+
+  backlogged(session: Session): boolean {
+    const { size } = this.context.backlogs;
+    return size >= this.limits.backlog && (size >= 2 * this.limits.backlog || this.#backlog.hasFullShare(session));
   }
 
   flushSoon(session: Session): void {
@@ -98,16 +122,41 @@ export class Namespace implements SessionHost {
     await this.#pumping;
   }
 
+  /** An open cannot be split among batches, and all namespaces share Redis's one thread. */
+  async #submitLargeOpen(session: Session, command: Command, holder: boolean): Promise<void> {
+    const { backlogs, largeOpens } = this.context;
+    const backlog = this.#backlog;
+    backlog.block(session);
+    backlogs.size += sizeOf(command);
+    await largeOpens.pass(async () => {
+      if (backlog !== this.#backlog) return;
+      if (session.ended && !session.closing) return backlog.discard(session);
+      await new Promise<void>((done) => {
+        this.#largeOpens.push({ session, command, done });
+        this.#pumping ??= this.#pump();
+      });
+    }, holder);
+    backlogs.size -= sizeOf(command);
+  }
+
   async #pump(): Promise<void> {
     // Whatever else arrives in this turn of the event loop joins the batch.
     await new Promise(setImmediate);
-    while (this.#backlog.length > 0 || this.#sweepWanted) {
+    while (this.#backlog.length > 0 || this.#sweepWanted || this.#largeOpens.length > 0) {
+      const batch = this.#nextBatch();
+      const large = this.#largeOpens.shift();
+      if (large) {
+        const { session, command } = large;
+        batch.runs.push([session.handle, session.leaseId, session.stream, [command]]);
+        this.#backlog.unblock(session);
+      }
       try {
-        this.#deliver(await this.context.store.apply(this.#nextBatch()));
+        this.#deliver(await this.context.store.apply(batch));
       } catch (error) {
         this.#fail(error);
         await new Promise(setImmediate);
       }
+      large?.done();
       while (this.#awaitingBatch.length > 0) this.#awaitingBatch.pop()?.();
     }
     this.#pumping = undefined;
@@ -138,7 +187,8 @@ export class Namespace implements SessionHost {
     this.#lastToken = Math.max(this.#lastToken, result.lastToken);
     this.#failure = "";
     if (nextSweepMs >= 0 || recoveryMs > 0) this.#usedAt = performance.now();
-    this.#sweepWithin(nextSweepMs < 0 ? SWEEP_INTERVAL_MS : Math.min(nextSweepMs, SWEEP_INTERVAL_MS));
+    this.#leaseless = nextSweepMs < 0;
+    this.#sweepWithin(this.#leaseless ? VACANT_SWEEP_INTERVAL_MS : Math.min(nextSweepMs, SWEEP_INTERVAL_MS));
     if (!result.applied) this.#restart(recovering(cause, recoveryMs, result.silenceMs));
 
     for (let i = 0; i < events.length; i += 4) {
@@ -153,6 +203,7 @@ export class Namespace implements SessionHost {
     if (!expected) this.context.log.error({ namespace: this.name, err: error }, "a batch failed");
     else if (refusal.message !== this.#failure) this.context.log.warn({ namespace: this.name }, refusal.message);
     this.#failure = refusal.message;
+    this.#leaseless = false;
     // The highest token seen must outlast an outage, however long.
     if (this.#epoch !== 0) this.#usedAt = performance.now();
     this.#restart(refusal);
@@ -163,7 +214,9 @@ export class Namespace implements SessionHost {
   #restart(refusal: Refusal): void {
     // A batch that timed out may still run. It must not collect the grants of sessions that come after.
     this.#route = this.context.newRoute();
-    this.#backlog = new Backlog();
+    this.#backlog.abandon();
+    this.#backlog = new Backlog(this.context.backlogs);
+    for (const { done } of this.#largeOpens.splice(0)) done();
     for (const session of [...this.#sessions.values()]) session.end(refusal);
   }
 

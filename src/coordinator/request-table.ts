@@ -24,6 +24,10 @@ export class RequestTable {
     this.#limits = limits;
   }
 
+  get size(): number {
+    return this.#sizes.size;
+  }
+
   has(id: number): boolean {
     return this.#sizes.has(id);
   }

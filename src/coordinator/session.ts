@@ -6,11 +6,16 @@ import { type LockRequest, RequestTable } from "./request-table.js";
 import type { BatchResult, Command, EventKind, ListedRequest } from "./store.js";
 import { agreeTerms, type Proposal, type Terms } from "./terms.js";
 
+/** Roughly what a refusal or a release takes while it waits in a frame. */
+const ANSWER_BYTES = 64;
+
 /** What a session needs of its namespace. */
 export interface SessionHost {
   readonly maxTtlMs: number;
   readonly limits: Limits;
   submit(session: Session, command: Command): void;
+  /** Whether the backlog is too long to take another request from this session. */
+  backlogged(session: Session): boolean;
   /** Has `flush` called once the work at hand is done. */
   flushSoon(session: Session): void;
   remove(session: Session): void;
@@ -53,15 +58,29 @@ export class Session implements Sender {
     host.submit(this, ["open", this.#terms.ttlMs, this.#terms.graceMs, JSON.stringify(proposal.owner), listed]);
   }
 
+  get requestCount(): number {
+    return this.#requests.size;
+  }
+
+  get ended(): boolean {
+    return this.#state === "ended";
+  }
+
+  get closing(): boolean {
+    return this.#closing;
+  }
+
   acquire(request: LockRequest): void {
     if (request.token !== undefined) throw violation("only the requests in open can have a token");
-    const refusal = this.#requests.add(request);
-    if (refusal) this.#outgoing().refused.push({ id: request.id, refusal });
+    // An id in use is a violation, however long the backlog.
+    const shed = this.host.backlogged(this) && !this.#requests.has(request.id);
+    const refusal = shed ? overLimit(this.host.limits, "backlog") : this.#requests.add(request);
+    if (refusal) this.#answerAtOnce().refused.push({ id: request.id, refusal });
     else this.#submit(["acquire", [String(request.id)], [request.name], request.noWait]);
   }
 
   release(id: number): void {
-    if (!this.#requests.has(id)) this.#outgoing().released.push(id);
+    if (!this.#requests.has(id)) this.#answerAtOnce().released.push(id);
     else if (this.#requests.startRelease(id)) this.#submit(["release", [String(id)]]);
   }
 
@@ -187,6 +206,15 @@ export class Session implements Sender {
   #submit(command: Command): void {
     if (this.#closing) throw violation("a message came after close");
     if (this.#state !== "ended") this.host.submit(this, command);
+  }
+
+  /** Until `opened` nothing can be sent, so answers that need no Redis pile up here. */
+  #answerAtOnce(): Frame {
+    const frame = this.#outgoing();
+    const { limits } = this.host;
+    const bytes = (frame.refused.length + frame.released.length) * ANSWER_BYTES;
+    if (this.#state === "opening" && bytes > limits.bufferedBytes) throw overLimit(limits, "bufferedBytes");
+    return frame;
   }
 
   #outgoing(): Frame {

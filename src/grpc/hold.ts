@@ -1,6 +1,10 @@
 import type { ServerDuplexStream } from "@grpc/grpc-js";
 import { fromDuration, toDuration } from "../../clients/typescript/duration.js";
-import type { HoldRequest, HoldResponse } from "../../clients/typescript/gen/tenure/v1/lock.js";
+import {
+  type HoldRequest,
+  type HoldResponse,
+  LockServiceService,
+} from "../../clients/typescript/gen/tenure/v1/lock.js";
 import type { HoldPeer } from "../coordinator/hold.js";
 import { violation } from "../coordinator/refusal.js";
 import type { Terms } from "../coordinator/terms.js";
@@ -8,7 +12,7 @@ import { type CallContext, converse, namespaceOf, type Outlet } from "./call.js"
 import { NO_OWNER } from "./lease.js";
 
 export function serveHold(context: CallContext, call: ServerDuplexStream<HoldRequest, HoldResponse>): void {
-  converse(context, call, (first, outlet) => {
+  converse(context, call, LockServiceService.hold.responseSerialize, (first, outlet) => {
     if (!first.acquire) throw violation("the first message must be acquire");
     const { name, ttl, dropGrace, wait, owner = NO_OWNER } = first.acquire;
     const hold = context.coordinator.openHold(namespaceOf(call.metadata), toPeer(outlet), {

@@ -1,10 +1,15 @@
 import type { ServerDuplexStream } from "@grpc/grpc-js";
 import { fromDuration, toDuration } from "../../clients/typescript/duration.js";
 import { ErrorReason } from "../../clients/typescript/gen/tenure/v1/error_reason.js";
-import type { LeaseRequest, LeaseRequest_Acquire, LeaseResponse } from "../../clients/typescript/gen/tenure/v1/lock.js";
+import {
+  type LeaseRequest,
+  type LeaseRequest_Acquire,
+  type LeaseResponse,
+  LockServiceService,
+} from "../../clients/typescript/gen/tenure/v1/lock.js";
 import type { Frame } from "../coordinator/frame.js";
-import type { Limits } from "../coordinator/limits.js";
-import { Refusal, violation } from "../coordinator/refusal.js";
+import { crowdedFrame, type Limits, mostFrameEntries } from "../coordinator/limits.js";
+import { violation } from "../coordinator/refusal.js";
 import type { LockRequest } from "../coordinator/request-table.js";
 import type { Session } from "../coordinator/session.js";
 import { type CallContext, converse, namespaceOf } from "./call.js";
@@ -13,7 +18,7 @@ import { toRefusal } from "./status.js";
 export const NO_OWNER = { host: "", pid: 0, label: "" };
 
 export function serveLease(context: CallContext, call: ServerDuplexStream<LeaseRequest, LeaseResponse>): void {
-  converse(context, call, (first, outlet) => {
+  converse(context, call, LockServiceService.lease.responseSerialize, (first, outlet) => {
     if (!first.open) throw violation("the first frame must have open");
     checkEntries(first, context.coordinator.limits);
     const { secret, stream, ttl, dropGrace, owner = NO_OWNER, requests } = first.open;
@@ -42,9 +47,8 @@ export function serveLease(context: CallContext, call: ServerDuplexStream<LeaseR
 
 /** An entry can take two bytes, and answering a million would hold up every other client's keepalives. */
 function checkEntries({ open, releases, acquires }: LeaseRequest, limits: Limits): void {
-  const most = 2 * limits.requestsPerLease;
-  if ((open?.requests.length ?? 0) + releases.length + acquires.length <= most) return;
-  throw new Refusal("LIMIT_EXCEEDED", `a frame has at most ${most} requests and releases, twice requests-per-lease`);
+  const entries = (open?.requests.length ?? 0) + releases.length + acquires.length;
+  if (entries > mostFrameEntries(limits)) throw crowdedFrame(limits);
 }
 
 function apply(session: Session, request: LeaseRequest): void {

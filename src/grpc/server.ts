@@ -13,7 +13,10 @@ import { adminService } from "./admin.js";
 import { type CallContext, endSilentStreams } from "./call.js";
 import { refusingUndecodable } from "./decoding.js";
 import { serveHold } from "./hold.js";
+import { Intake } from "./intake.js";
 import { serveLease } from "./lease.js";
+import { Buffers } from "./output.js";
+import { namingFrameLimit } from "./transport.js";
 
 const PROTO_DIRECTORY = join(dirname(require.resolve("tenure/package.json")), "proto");
 const HEALTH_SUBJECTS = ["", "tenure.v1.LockService", "tenure.v1.AdminService"];
@@ -29,9 +32,16 @@ export class GrpcServer {
   constructor(coordinator: Coordinator, log: Log) {
     // grpc-js would print what it also reports to us, outside the log's format.
     setLogVerbosity(logVerbosity.NONE);
-    this.#context = { coordinator, log, silentStreams: new Set() };
+    this.#context = {
+      coordinator,
+      log,
+      silentStreams: new Set(),
+      intake: new Intake(),
+      buffers: new Buffers(coordinator.limits),
+    };
     this.#server = new Server({
       "grpc.max_receive_message_length": coordinator.limits.frameBytes,
+      interceptors: [namingFrameLimit(coordinator.limits)],
       "grpc.enable_channelz": 0,
       // Frees the connections of clients that went dark. Their leases do not depend on it.
       "grpc.keepalive_time_ms": 60_000,

@@ -3,7 +3,12 @@ import { Backlog } from "../../dist/src/coordinator/backlog.js";
 
 test.for(["drop", "close"])("a %s never overtakes its stream's keepalive in a flood of them", (last) => {
   const backlog = new Backlog();
-  const senders = Array.from({ length: 5_000 }, (_, i) => ({ handle: i + 1, leaseId: `${i}`, stream: 1 }));
+  const senders = Array.from({ length: 5_000 }, (_, i) => ({
+    handle: i + 1,
+    leaseId: `${i}`,
+    stream: 1,
+    requestCount: 0,
+  }));
   for (const sender of senders) backlog.add(sender, ["keep_alive", 1]);
   backlog.add(senders.at(-1), [last]);
 

@@ -1,10 +1,12 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
+import type { Limits } from "../../coordinator/limits.js";
 import { checkNamespace } from "../../coordinator/names.js";
 import { MIN_TTL_MS } from "../../coordinator/terms.js";
 import { LOG_LEVELS } from "../../telemetry/log.js";
 import { parsePath } from "../path.js";
 import { addRedisFlags, type RedisFlags } from "../redis-flags.js";
 import { parseTime } from "../time.js";
+import { limitOption } from "./limits.js";
 
 const DEFAULT_MAX_TTL_MS = 30_000;
 const LONGEST_MAX_TTL_MS = 3_600_000;
@@ -23,6 +25,7 @@ export interface ServeOptions extends RedisFlags {
   listen: ListenAddress;
   dataDir?: string;
   maxTtl: MaxTtls;
+  limit: Limits;
   logLevel: (typeof LOG_LEVELS)[number];
 }
 
@@ -49,6 +52,7 @@ export function addServe(program: Command): void {
         .argParser(addMaxTtls)
         .default({ general: DEFAULT_MAX_TTL_MS, byNamespace: new Map() }, "30s"),
     )
+    .addOption(limitOption())
     .addOption(new Option("--log-level <level>").env("TENURE_LOG_LEVEL").choices(LOG_LEVELS).default("info"))
     // Loaded on use, so that the other commands start without the server's code.
     .action(async (options: ServeOptions) => (await import("./serve.js")).serve(options));

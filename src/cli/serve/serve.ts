@@ -1,5 +1,4 @@
 import { Coordinator } from "../../coordinator/coordinator.js";
-import { DEFAULT_LIMITS } from "../../coordinator/limits.js";
 import { GrpcServer } from "../../grpc/server.js";
 import { createLog } from "../../telemetry/log.js";
 import { Exit, failWith } from "../exit.js";
@@ -14,7 +13,7 @@ export async function serve(options: ServeOptions): Promise<void> {
   const { store, close } = await openStore(options, log);
   try {
     const maxTtlMs = (namespace: string) => maxTtl.byNamespace.get(namespace) ?? maxTtl.general;
-    const server = new GrpcServer(new Coordinator({ store, log, limits: DEFAULT_LIMITS, maxTtlMs }), log);
+    const server = new GrpcServer(new Coordinator({ store, log, limits: options.limit, maxTtlMs }), log);
     store.on("availability", (failure) => {
       server.setReady(!failure);
       if (failure) log.warn({ cause: failure.message }, "Redis is unavailable");

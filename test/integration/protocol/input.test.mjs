@@ -38,7 +38,7 @@ describe("bad input ends its own stream with a reason, and no other", () => {
     ["a token outside open", (c) => c.lease({}).send({ acquires: [request({ token: 1 })] }), VIOLATION, /token/],
     ["a flood of acquires", (c) => c.lease({}).send({ acquires: Array(20_001).fill({}) }), TOO_MUCH, /frame/],
     ["a flood of releases", (c) => c.lease({}).send({ releases: Array(20_001).fill(1) }), TOO_MUCH, /frame/],
-    ["a message over 2 MiB", (c) => c.hold("x".repeat(2 ** 21)), { code: "RESOURCE_EXHAUSTED" }, /larger than max/],
+    ["a message over 2 MiB", (c) => c.hold("x".repeat(2 ** 21)), TOO_MUCH, /frame-bytes=2097152/],
   ])("%s", async ([, start, status, cause]) => {
     using client = servers.client();
     const bystander = client.hold("bystander");
