@@ -15,7 +15,6 @@ export class Topology {
   coordinators = [];
 
   static async start(options = {}) {
-    // biome-ignore lint/complexity/noThisInStatic: the subclass is meant
     const topology = new this();
     try {
       await topology.launch(options);

@@ -1,0 +1,27 @@
+import { nothingLeft, progress } from "./aftermath.mjs";
+import { Clients } from "./clients.mjs";
+import { exclusion } from "./exclusion.mjs";
+import { order } from "./order.mjs";
+import { tally } from "./tally.mjs";
+import { risingTokens } from "./tokens.mjs";
+
+/** A check takes `{ clients, violation, excuse, count }`, and returns `see(event)` and perhaps `finish()`. */
+const CHECKS = [tally, exclusion, risingTokens, order, nothingLeft, progress];
+
+const ALWAYS_SHOWN = ["faults", "grants", "losses", "failovers", "recoveries", "reclaims that kept their token"];
+
+/** Judges events that come in order of time, in one pass. */
+export function check(events) {
+  const counts = Object.fromEntries(ALWAYS_SHOWN.map((label) => [label, 0]));
+  const result = { violations: [], excuses: {}, faults: {}, counts, minutes: 0 };
+  const adderTo = (table) => (label) => {
+    table[label] = (table[label] ?? 0) + 1;
+  };
+  const clients = new Clients();
+  const violation = (property, text, where) => void result.violations.push({ property, text, ...where });
+  const context = { clients, result, violation, excuse: adderTo(result.excuses), count: adderTo(counts) };
+  const checks = [clients, ...CHECKS.map((create) => create(context))];
+  for (const event of events) for (const each of checks) each.see(event);
+  for (const each of checks) each.finish?.();
+  return result;
+}

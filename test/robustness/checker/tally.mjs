@@ -1,0 +1,33 @@
+const COUNTED = { granted: "grants", lost: "losses", failover: "failovers", fault: "faults" };
+
+/** Judges nothing, but counts what shows how hard the run was. */
+export function tally({ count, result }) {
+  const holds = new Map();
+  let recoveryBegan = Number.NEGATIVE_INFINITY;
+  let stormBegan;
+  return {
+    see(event) {
+      const { type, t } = event;
+      if (COUNTED[type]) count(COUNTED[type]);
+      if (type === "run") result.run = event;
+      if (type === "storm") stormBegan = t;
+      if (type === "calm") result.minutes = (t - stormBegan) / 60_000;
+      if (type === "fault") result.faults[event.kind] = (result.faults[event.kind] ?? 0) + 1;
+      if (type === "recovery" && !event.first) {
+        count("recoveries");
+        recoveryBegan = event.began;
+      }
+      if (event.token === undefined) return;
+
+      const key = `${event.name} ${event.token}`;
+      if (type === "granted") return void holds.set(key, t);
+      // By then, no renewal by the old primary could still be running.
+      const renewedSince = t > recoveryBegan + 1_000 + result.run?.maxTtlMs;
+      if (type !== "lost" && holds.get(key) < recoveryBegan && renewedSince) {
+        count("reclaims that kept their token");
+        holds.set(key, t);
+      }
+      if (type !== "held") holds.delete(key);
+    },
+  };
+}

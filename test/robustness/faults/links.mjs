@@ -1,0 +1,62 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { someTime } from "./processes.mjs";
+
+/** Each hop gives the two sides of one of its links. */
+const HOPS = {
+  "client-coordinator": ({ clients, coordinators }, random) => [
+    [random.pick(clients)],
+    random.pick([coordinators, ...coordinators.map((coordinator) => [coordinator])]),
+  ],
+  "coordinator-redis": ({ coordinators, topology }, random) => [[random.pick(coordinators)], topology.nodes],
+  "coordinator-sentinel": ({ coordinators, topology }, random) => [
+    [random.pick(coordinators)],
+    topology.sentinels.slice(random.between(0, 2)),
+  ],
+  "redis-redis": ({ topology }, random) => {
+    const member = random.pick(topology.members);
+    return [[member], topology.members.filter((other) => other !== member)];
+  },
+};
+
+const describe = (sides) => sides.map((side) => side.map((member) => member.name).join(",")).join(" | ");
+
+async function lasting(ms, heal) {
+  await sleep(ms);
+  heal();
+}
+
+function reset(stage, sides, end, announce) {
+  const broken = stage.clients.filter((client) => sides[0].includes(client)).map((client) => client.id);
+  announce({ target: describe(sides), broken });
+  stage.network.reset(...sides, end);
+}
+
+function faultsOn(hop) {
+  const choose = HOPS[hop];
+  return {
+    [`${hop} reset`]: (stage, random, announce) => reset(stage, choose(stage, random), "both", announce),
+
+    [`${hop} delay`](stage, random, announce) {
+      const [sides, delayMs, ms] = [choose(stage, random), random.pick([20, 100, 300, 700]), someTime(random)];
+      announce({ target: describe(sides), delayMs, ms });
+      return lasting(ms, stage.network.delay(...sides, delayMs));
+    },
+
+    [`${hop} partition`](stage, random, announce) {
+      const [sides, ms] = [choose(stage, random), someTime(random)];
+      announce({ target: describe(sides), ms });
+      return lasting(ms, stage.network.partition(...sides));
+    },
+  };
+}
+
+export function linkFaults({ nodes, sentinels }) {
+  return {
+    ...faultsOn("client-coordinator"),
+    ...faultsOn("coordinator-redis"),
+    ...(sentinels.length > 0 && faultsOn("coordinator-sentinel")),
+    ...(nodes.length > 1 && faultsOn("redis-redis")),
+    "client-coordinator one-sided reset": (stage, random, announce) =>
+      reset(stage, [[random.pick(stage.clients)], stage.coordinators], "server", announce),
+  };
+}

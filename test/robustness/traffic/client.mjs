@@ -1,0 +1,66 @@
+// One client process. Its argument is its settings as JSON, and its orders come as lines: "drain", then "close".
+import { once } from "node:events";
+import { createInterface } from "node:readline";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Recorder } from "../history/recorder.mjs";
+import { Random } from "../random.mjs";
+import { Witness } from "./witness.mjs";
+import { WORKLOADS } from "./workloads.mjs";
+
+const DRIVERS = { tenure: "../../../dist/clients/typescript/index.js", plain: "./plain-lock.mjs" };
+
+const { id, directory, seed, driver, options, workloads, ...share } = JSON.parse(process.argv[2]);
+const recorder = new Recorder(directory, id);
+const orders = createInterface({ input: process.stdin });
+const stop = new AbortController();
+orders.once("line", () => stop.abort());
+
+async function connectPatiently() {
+  const { connect } = await import(DRIVERS[driver]);
+  for (;;) {
+    try {
+      return await connect(options);
+    } catch (error) {
+      if (error.name !== "UnavailableError") throw error;
+      await sleep(200);
+    }
+  }
+}
+
+async function keepAnchor(witness) {
+  const name = `anchor/${id}`;
+  while (!stop.signal.aborted) {
+    witness.anchor = await witness.acquire(name, () => witness.client.acquire(name));
+    if (witness.anchor.held) await once(witness.anchor.signal, "abort");
+  }
+}
+
+async function repeat(task) {
+  while (!stop.signal.aborted) await task();
+  // Once more, so that every task is seen to get through after the faults.
+  await task();
+}
+
+const client = await connectPatiently();
+recorder.record("client", { ttlMs: options.ttlMs, graceMs: options.dropGraceMs ?? options.ttlMs / 3 });
+client.on("connected", () => recorder.record("connected"));
+client.on("disconnected", (error) => recorder.record("disconnected", { why: error.message }));
+const witness = new Witness(client, recorder);
+keepAnchor(witness).catch((error) => {
+  if (error.name !== "ClientClosedError") throw error;
+});
+console.log("started");
+
+const tasks = workloads.flatMap((name) => {
+  return WORKLOADS[name]({ ...share, witness, random: new Random(seed, `${id}/${name}`), stopping: stop.signal });
+});
+await Promise.all(tasks.map(repeat));
+recorder.record("drained");
+recorder.flush();
+console.log("drained");
+
+await once(orders, "line");
+if (witness.anchor) await witness.release(witness.anchor);
+await client.close();
+orders.close();
+process.stdin.destroy();

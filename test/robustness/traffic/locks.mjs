@@ -1,0 +1,61 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { now } from "../history/recorder.mjs";
+
+const BUSY_NAMES = 150;
+const LONG_NAMES = 12;
+const GAVE_UP = new Set(["LockBusyError", "WaitTimeoutError", "UnavailableError"]);
+
+/**
+ * Short holds, for volume. Each name has three takers in two clients: enough for a queue, while a frozen client blocks
+ * only a third of the names. All release on a shared beat, which paces the run and lets the client batch.
+ */
+export function busyLocks({ witness, slot, slots, rate }) {
+  const beatMs = (1_000 * BUSY_NAMES) / rate;
+  let beat;
+  const nextBeat = () => {
+    beat ??= sleep(beatMs - (now() % beatMs) + 2).then(() => {
+      beat = undefined;
+    });
+    return beat;
+  };
+  const tasks = [];
+  for (let index = 0; index < BUSY_NAMES; index++) {
+    const first = index % slots;
+    const second = (first + 1 + (Math.floor(index / slots) % (slots - 1))) % slots;
+    const turn = () => takeTurn(witness, `busy/${index}`, {}, nextBeat);
+    for (const taker of [first, first, second]) if (taker === slot) tasks.push(turn);
+  }
+  return tasks;
+}
+
+/** Holds that outlast a failover and its recovery, on names that every client wants. */
+export function longLocks({ witness, random, stopping }) {
+  return Array.from({ length: LONG_NAMES }, (_, index) => () => {
+    const holdMs = random.between(1_000, 12_000);
+    const hold = (lock) => pause(holdMs, [stopping, lock.signal]);
+    return takeTurn(witness, `long/${index}`, {}, hold);
+  });
+}
+
+/** Tries and short waits, so that withdrawals race with grants. */
+export function impatientLocks({ witness, random }) {
+  const turn = async () => {
+    const name = random.pick([`busy/${random.between(0, BUSY_NAMES - 1)}`, `long/${random.between(0, LONG_NAMES - 1)}`]);
+    await takeTurn(witness, name, { waitMs: random.pick([0, 50, 200, 400]) }, () => sleep(10)).catch((error) => {
+      if (!GAVE_UP.has(error.name)) throw error;
+    });
+    await sleep(200);
+  };
+  return [turn, turn];
+}
+
+async function takeTurn(witness, name, options, hold) {
+  const lock = await witness.acquire(name, (onQueued) => witness.client.acquire(name, { ...options, onQueued }));
+  await hold(lock);
+  await witness.release(lock);
+}
+
+async function pause(ms, signals) {
+  const end = now() + ms;
+  while (now() < end && !signals.some((signal) => signal.aborted)) await sleep(50);
+}

@@ -1,0 +1,72 @@
+import { now } from "../history/recorder.mjs";
+
+const BEAT_MS = 20;
+/** Under the client's margin of 100 ms, so a process with no such gap had its chance to signal a loss in time. */
+const STALL_MS = 80;
+const LOOK_MS = 100;
+
+/**
+ * Takes locks for the workloads, and records only what a user of the client could see. The time is always read before
+ * `held`, which never turns true again. So however the process is delayed, the lock was held at the recorded time.
+ */
+export class Witness {
+  /** A lock that nobody else wants. While it is held, the lease has not lapsed and no wait has lost its place. */
+  anchor;
+  #holding = new Map();
+  #lastBeat = now();
+
+  constructor(client, recorder) {
+    Object.assign(this, { client, recorder });
+    setInterval(() => this.#beat(), BEAT_MS).unref();
+    setInterval(() => this.#look(), LOOK_MS).unref();
+  }
+
+  /** `take(onQueued)` makes the request, and resolves with a lock or null. `details` go into the history. */
+  async acquire(name, take, details) {
+    const anchor = this.anchor;
+    const asked = now();
+    let queued;
+    let recovering = false;
+    const lock = await take(({ recoveryMs }) => {
+      queued ??= now();
+      recovering ||= recoveryMs > 0;
+    });
+    if (!lock) return null;
+
+    const t = now();
+    const grant = { name, token: Number(lock.token) };
+    const held = lock.held;
+    const keptPlace = queued !== undefined && !recovering && anchor?.held === true;
+    this.recorder.record("granted", { ...grant, held, asked, queued: keptPlace ? queued : undefined, ...details }, t);
+    if (!held) return lock;
+    this.#holding.set(lock, { grant, since: t });
+    lock.signal.addEventListener("abort", () => {
+      this.#beat();
+      this.#holding.delete(lock);
+      this.recorder.record("lost", { ...grant, why: lock.signal.reason.message });
+    });
+    return lock;
+  }
+
+  release(lock) {
+    this.#observe(lock, "released");
+    this.#holding.delete(lock);
+    return lock.release();
+  }
+
+  #observe(lock, type) {
+    const t = now();
+    if (lock.held && this.#holding.has(lock)) this.recorder.record(type, this.#holding.get(lock).grant, t);
+  }
+
+  #look() {
+    const cutoff = now() - 2 * LOOK_MS;
+    for (const [lock, { since }] of this.#holding) if (since < cutoff) this.#observe(lock, "held");
+  }
+
+  #beat() {
+    const t = now();
+    if (t - this.#lastBeat > STALL_MS) this.recorder.record("stall", { from: this.#lastBeat }, t);
+    this.#lastBeat = t;
+  }
+}
