@@ -35,5 +35,6 @@ export const TEST_PROGRAMS = {
 };
 
 export const TOOLS = {
+  chaos: { script: "test/robustness/main.mjs", programs: ["redis-server"] },
   bench: { script: "test/bench/main.mjs", programs: ["redis-server"] },
 };

@@ -10,7 +10,9 @@ export class Random {
 
   /** An integer from `low` to `high`, both included. */
   between(low, high) {
-    const digest = createHash("sha256").update(`${this.key}/${this.#draws++}`).digest();
+    const digest = createHash("sha256")
+      .update(`${this.key}/${this.#draws++}`)
+      .digest();
     return low + (digest.readUInt32BE() % (high - low + 1));
   }
 

@@ -80,7 +80,9 @@ class Stage {
     await patiently(Promise.allSettled(this.clients.map((client) => client.drain())));
     await this.observer.recordIdleLocks();
     // Some leases end by a goodbye, and some by a crash.
-    await patiently(Promise.all(this.clients.map((client, slot) => (slot < CLIENTS / 2 ? client.close() : client.stop()))));
+    await patiently(
+      Promise.all(this.clients.map((client, slot) => (slot < CLIENTS / 2 ? client.close() : client.stop()))),
+    );
     await this.observer.recordFinalKeys();
     this.recorder.record("end");
   }

@@ -30,7 +30,8 @@ export function exclusion({ clients, violation, excuse }) {
   function lost({ source, name, token, t }, { next, judged, excused }) {
     if (!next || judged || excused) return;
     if (clients.missedBreak(source, next.t, t)) return excuse(UNSEEN_BREAK);
-    if (clients.stalled(source, next.t - MARGIN_MS, t)) return excuse("a late loss signal in a paused or starved process");
+    if (clients.stalled(source, next.t - MARGIN_MS, t))
+      return excuse("a late loss signal in a paused or starved process");
     const text = `late signal: ${source} was told that it had lost token ${token} ${since(next, t)}`;
     violation("P1", text, { name, t, clients: [source, next.source] });
   }
@@ -40,7 +41,11 @@ export function exclusion({ clients, violation, excuse }) {
       const { type, name } = event;
       if (type === "granted" && event.held) granted(event);
       if (type === "gone") {
-        for (const [key, holds] of open) open.set(key, holds.filter((hold) => hold.grant.source !== event.client));
+        for (const [key, holds] of open)
+          open.set(
+            key,
+            holds.filter((hold) => hold.grant.source !== event.client),
+          );
       }
       if (type !== "held" && type !== "released" && type !== "lost") return;
       const holds = open.get(name) ?? [];

@@ -53,7 +53,7 @@ function timeline({ t, name, clients = [] }, events) {
   return [...setting, ...ofName].sort((a, b) => a.t - b.t).map((event) => line(event, t));
 }
 
-function line({ t, source, type, name: _, ...details }, origin) {
+function line({ t, source, type, name: _, output: __, ...details }, origin) {
   const relative = (time) => `${((time - origin) / 1_000).toFixed(3)}s`;
   const isTime = (key, value) => ["asked", "queued", "from", "began"].includes(key) && typeof value === "number";
   const text = Object.entries(details).map(([key, value]) => `${key}=${isTime(key, value) ? relative(value) : value}`);

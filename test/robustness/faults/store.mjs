@@ -59,7 +59,9 @@ const ON_REPLICATED = {
   async "forced lagging failover"(stage, random, announce) {
     const { sentinels, name } = stage.topology;
     await withLaggingReplicas(stage, random.between(300, 900), announce, (_, [replica]) => {
-      const order = name ? sentinels[0].call("SENTINEL", "FAILOVER", name) : replica.call("CLUSTER", "FAILOVER", "FORCE");
+      const order = name
+        ? sentinels[0].call("SENTINEL", "FAILOVER", name)
+        : replica.call("CLUSTER", "FAILOVER", "FORCE");
       return order.catch((error) => stage.recorder.record("note", { text: `no failover: ${error.message}` }));
     });
   },

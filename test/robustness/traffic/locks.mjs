@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { now } from "../history/recorder.mjs";
 
 const BUSY_NAMES = 150;
-const LONG_NAMES = 12;
+const LONG_NAMES = 40;
 const GAVE_UP = new Set(["LockBusyError", "WaitTimeoutError", "UnavailableError"]);
 
 /**
@@ -40,7 +40,10 @@ export function longLocks({ witness, random, stopping }) {
 /** Tries and short waits, so that withdrawals race with grants. */
 export function impatientLocks({ witness, random }) {
   const turn = async () => {
-    const name = random.pick([`busy/${random.between(0, BUSY_NAMES - 1)}`, `long/${random.between(0, LONG_NAMES - 1)}`]);
+    const name = random.pick([
+      `busy/${random.between(0, BUSY_NAMES - 1)}`,
+      `long/${random.between(0, LONG_NAMES - 1)}`,
+    ]);
     await takeTurn(witness, name, { waitMs: random.pick([0, 50, 200, 400]) }, () => sleep(10)).catch((error) => {
       if (!GAVE_UP.has(error.name)) throw error;
     });

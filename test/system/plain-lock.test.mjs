@@ -1,0 +1,29 @@
+import { expect, test } from "vitest";
+import { check } from "../robustness/checker/check.mjs";
+import { readHistory } from "../robustness/history/reader.mjs";
+import { recordRun } from "../robustness/stage.mjs";
+import { temporaryDirectory } from "../support/process.mjs";
+
+async function judgePlainLock(topology, faults, durationMs) {
+  const directory = temporaryDirectory();
+  const workloads = ["busyLocks", "longLocks"];
+  await recordRun({ driver: "plain", topology, faults, durationMs, directory, workloads, seed: "1", rate: 300 });
+  const { violations, counts } = check(readHistory(directory));
+  const unsafe = violations.map(({ text }) => text).filter((text) => /^(two holders|repeated token)/.test(text));
+  return { unsafe, counts };
+}
+
+test.concurrent.each([
+  ["single", "empty restart"],
+  ["sentinel", "lagging failover"],
+  ["cluster", "lagging failover"],
+])("the checker catches SET NX PX with INCR on %s: %s", { timeout: 120_000 }, async (topology, fault) => {
+  const { unsafe } = await judgePlainLock(topology, [fault], 15_000);
+  expect(unsafe).not.toEqual([]);
+});
+
+test.concurrent("the same lock passes while Redis forgets nothing", async () => {
+  const { unsafe, counts } = await judgePlainLock("single", ["client pause"], 5_000);
+  expect(counts.grants).toBeGreaterThan(100);
+  expect(unsafe).toEqual([]);
+});
