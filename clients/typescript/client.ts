@@ -3,6 +3,7 @@ import { type LockInfo, listLocks } from "./admin.js";
 import { Endpoints } from "./connection/endpoints.js";
 import {
   ClientClosedError,
+  DeniedError,
   InvalidArgumentError,
   LockBusyError,
   type TenureError,
@@ -16,8 +17,8 @@ import {
   type ConnectOptions,
   checkAcquireOptions,
   checkConnectOptions,
+  checkKeys,
   checkName,
-  checkObject,
   checkType,
   type TryOptions,
 } from "./options.js";
@@ -37,12 +38,23 @@ type Body<Result> = (lock: Lock) => Result | PromiseLike<Result>;
 export async function connect(options: ConnectOptions = {}): Promise<Client> {
   checkConnectOptions(options);
   return await new Promise((resolve, reject) => {
-    const client: Client = new Client(options, (error) => {
+    const client: Client = new Client(options, async (error) => {
       // A coordinator that answers "Redis is away" is there, and waits will outlast the outage.
       if (!error || (error instanceof UnavailableError && error.reason !== "UNREACHABLE")) resolve(client);
+      else if (error.reason === "PERMISSION_DENIED" && (await mayRead(client))) resolve(client);
       else client.close().then(() => reject(error));
     });
   });
+}
+
+/** A key with the read role cannot open a lease, and is still of use. */
+async function mayRead(client: Client): Promise<boolean> {
+  try {
+    await client.locks().next();
+    return true;
+  } catch (error) {
+    return !(error instanceof DeniedError);
+  }
 }
 
 /** One lease, which any number of tasks may share. They exclude each other, as locks are not re-entrant. */
@@ -87,7 +99,7 @@ export class Client extends EventEmitter<ClientEvents> implements AsyncDisposabl
 
   /** Resolves with null if the lock is held. Rejects with `UnavailableError` if nobody can tell. */
   async tryAcquire(name: string, options: TryOptions = {}): Promise<Lock | null> {
-    checkObject(options);
+    checkKeys(options, ["signal"]);
     try {
       return await this.#acquire(name, { ...options, waitMs: 0 });
     } catch (error) {
@@ -122,7 +134,7 @@ export class Client extends EventEmitter<ClientEvents> implements AsyncDisposabl
 
   /** The locks that are held or awaited in this namespace, in no order. */
   async *locks(options: { prefix?: string } = {}): AsyncGenerator<LockInfo> {
-    checkObject(options);
+    checkKeys(options, ["prefix"]);
     checkType("prefix", options.prefix, "string");
     if (this.#lease.closed) throw new ClientClosedError();
     yield* listLocks(this.#endpoints, options.prefix ?? "");

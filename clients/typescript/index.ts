@@ -13,4 +13,4 @@ export {
   WaitTimeoutError,
 } from "./errors.js";
 export type { Lock } from "./lock.js";
-export type { AcquireOptions, ConnectOptions, QueueStatus, TryOptions } from "./options.js";
+export type { AcquireOptions, ConnectOptions, QueueStatus, TlsOptions, TryOptions } from "./options.js";

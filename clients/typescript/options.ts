@@ -4,6 +4,22 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const MAX_NAME_BYTES = 512;
 const MAX_LABEL_BYTES = 256;
 
+const CONNECT_OPTIONS = ["address", "namespace", "ttlMs", "dropGraceMs", "label", "apiKey", "tls"];
+const TLS_OPTIONS = ["caFile", "certFile", "keyFile", "serverName"] as const;
+const ACQUIRE_OPTIONS = ["waitMs", "signal", "onQueued"];
+
+/** Paths of PEM files, which are read again for each new connection. */
+export interface TlsOptions {
+  /** The only CAs to trust. Default: `TENURE_TLS_CA`, or Node's root certificates. */
+  caFile?: string;
+  /** This client's certificate, for mutual TLS. Default: `TENURE_TLS_CLIENT_CERT`. */
+  certFile?: string;
+  /** Its private key. Default: `TENURE_TLS_CLIENT_KEY`. */
+  keyFile?: string;
+  /** The name that a coordinator's certificate must have. Default: `TENURE_TLS_SERVER_NAME`, or the address's host. */
+  serverName?: string;
+}
+
 export interface ConnectOptions {
   /** `host:port`, or several with commas between. Default: `TENURE_ADDRESS`, or `127.0.0.1:7420`. */
   address?: string;
@@ -15,6 +31,10 @@ export interface ConnectOptions {
   dropGraceMs?: number;
   /** Shown to operators beside this client's host and process id. */
   label?: string;
+  /** Default: `TENURE_API_KEY`. */
+  apiKey?: string;
+  /** Default: on if `TENURE_TLS` is true, or if a variable of `TlsOptions` is set. */
+  tls?: boolean | TlsOptions;
 }
 
 export interface QueueStatus {
@@ -37,7 +57,9 @@ export interface AcquireOptions extends TryOptions {
 }
 
 export function checkConnectOptions(options: ConnectOptions): void {
-  checkObject(options);
+  checkKeys(options, CONNECT_OPTIONS);
+  checkType("apiKey", options.apiKey, "string");
+  checkTls(options.tls);
   checkMs("ttlMs", options.ttlMs);
   checkMs("dropGraceMs", options.dropGraceMs);
   checkType("namespace", options.namespace, "string");
@@ -47,8 +69,25 @@ export function checkConnectOptions(options: ConnectOptions): void {
   }
 }
 
-export function checkAcquireOptions(options: AcquireOptions): void {
+function checkTls(tls: ConnectOptions["tls"]): void {
+  if (tls === undefined || typeof tls === "boolean") return;
+  if (typeof tls !== "object" || tls === null) throw new InvalidArgumentError("tls must be true, false or an object");
+  checkKeys(tls, TLS_OPTIONS);
+  for (const option of TLS_OPTIONS) checkType(`tls.${option}`, tls[option], "string");
+}
+
+/** Or `acquire(name, { timeout: 5000 })` would wait for ever. */
+export function checkKeys(options: object, known: readonly string[]): void {
   checkObject(options);
+  if (options instanceof AbortSignal) throw new InvalidArgumentError("pass a signal as { signal }");
+  for (const key in options) {
+    if (known.includes(key)) continue;
+    throw new InvalidArgumentError(`unknown option ${JSON.stringify(key)}; the options are ${known.join(", ")}`);
+  }
+}
+
+export function checkAcquireOptions(options: AcquireOptions): void {
+  checkKeys(options, ACQUIRE_OPTIONS);
   checkMs("waitMs", options.waitMs);
   checkType("onQueued", options.onQueued, "function");
   if (options.signal && typeof options.signal.throwIfAborted !== "function") {
@@ -57,7 +96,7 @@ export function checkAcquireOptions(options: AcquireOptions): void {
 }
 
 /** Or `connect("host:port")` would go to the default address, and `acquire(name, 5000)` would wait for ever. */
-export function checkObject(options: object): void {
+function checkObject(options: object): void {
   if (typeof options === "object" && options !== null) return;
   throw new InvalidArgumentError(`options must be an object, not ${options === null ? "null" : `a ${typeof options}`}`);
 }

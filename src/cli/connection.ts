@@ -1,3 +1,5 @@
+import { readFileSync } from "node:fs";
+import { homedir } from "node:os";
 import { type Command, Option } from "commander";
 import { DeniedError, InvalidArgumentError, TenureError } from "../../clients/typescript/errors.js";
 import type { Client, ConnectOptions } from "../../clients/typescript/index.js";
@@ -7,6 +9,12 @@ import { printable } from "./printable.js";
 export interface ConnectionFlags {
   address?: string;
   namespace?: string;
+  apiKeyFile?: string;
+  tls?: boolean;
+  tlsCa?: string;
+  tlsClientCert?: string;
+  tlsClientKey?: string;
+  tlsServerName?: string;
 }
 
 /** The defaults and the checks are the client's, so that commands and programs agree. */
@@ -16,14 +24,55 @@ export function addConnectionFlags(command: Command): Command {
     .addOption(new Option("--address <host:port>", address).env("TENURE_ADDRESS"))
     .addOption(
       new Option("--namespace <name>", 'the set of names to use; "default" if not given').env("TENURE_NAMESPACE"),
+    )
+    .addOption(
+      new Option("--api-key-file <file>", "a file that holds the API key; or set TENURE_API_KEY").env(
+        "TENURE_API_KEY_FILE",
+      ),
+    )
+    .addOption(new Option("--api-key <key>").hideHelp().argParser(refuseKeyFlag))
+    .option("--tls", "use TLS; the other --tls flags imply it (env: TENURE_TLS)")
+    .addOption(new Option("--tls-ca <file>", "the only CAs to trust").env("TENURE_TLS_CA"))
+    .addOption(new Option("--tls-client-cert <file>", "a certificate, for mutual TLS").env("TENURE_TLS_CLIENT_CERT"))
+    .addOption(new Option("--tls-client-key <file>", "its private key").env("TENURE_TLS_CLIENT_KEY"))
+    .addOption(
+      new Option("--tls-server-name <name>", "the name on the coordinators' certificate").env("TENURE_TLS_SERVER_NAME"),
     );
+}
+
+function refuseKeyFlag(): never {
+  throw new CommandError("ps shows flags to every user, so set TENURE_API_KEY or give --api-key-file", Exit.usage);
+}
+
+function readKey(path: string): string {
+  let key: string;
+  try {
+    key = readFileSync(path.replace(/^~(?=\/)/, homedir), "utf8").trim();
+  } catch (error) {
+    // The path is left out, as it may be the key itself.
+    throw new CommandError(`cannot read the API key's file: ${(error as NodeJS.ErrnoException).code}`, Exit.usage);
+  }
+  if (key === "") throw new CommandError("the API key's file is empty", Exit.usage);
+  return key;
 }
 
 export async function connectWith(flags: ConnectionFlags, options: ConnectOptions = {}): Promise<Client> {
   // Loaded on use, so that help and mistyped flags do not wait for gRPC.
   const { connect } = await import("../../clients/typescript/index.js");
+  const tls = {
+    caFile: flags.tlsCa,
+    certFile: flags.tlsClientCert,
+    keyFile: flags.tlsClientKey,
+    serverName: flags.tlsServerName,
+  };
   // An empty variable is an unset one.
-  return await connect({ ...options, address: flags.address || undefined, namespace: flags.namespace || undefined });
+  return await connect({
+    ...options,
+    address: flags.address || undefined,
+    namespace: flags.namespace || undefined,
+    apiKey: flags.apiKeyFile ? readKey(flags.apiKeyFile) : undefined,
+    tls: flags.tls || Object.values(tls).some(Boolean) ? tls : undefined,
+  });
 }
 
 /** Gives an error of the client its exit status. Any other error passes through. */

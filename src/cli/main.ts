@@ -9,8 +9,11 @@ import { addServe } from "./serve/command.js";
 const program = new Command("tenure")
   .description("A lock service on Redis, with fair queues and fencing tokens")
   .version(require("tenure/package.json").version)
-  // Commander repeats what it cannot parse, which may be a URL with a password.
-  .configureOutput({ outputError: (text, write) => write(text.replace(/:\/\/.*@/gs, "://***@")) })
+  // Commander repeats what it cannot parse, which may be a URL with a password, or a key after a mistyped flag.
+  .configureOutput({
+    outputError: (text, write) =>
+      write(text.replace(/:\/\/.*@/gs, "://***@").replace(/(unknown option '[^=]*=).*'/s, "$1***'")),
+  })
   .exitOverride();
 addServe(program);
 addRun(program);

@@ -10,6 +10,8 @@ import { toRefusal, toStatus } from "./status.js";
 import { frameRefusal } from "./transport.js";
 
 const FIRST_MESSAGE_MS = 10_000;
+/** The event on a stream whose API key no longer allows it. It carries the `Refusal`. */
+export const REVOKED = Symbol("revoked");
 
 export interface CallContext {
   coordinator: Coordinator;
@@ -90,6 +92,7 @@ export function converse<Request, Response>(
     else conversation.drop();
   };
   call.on("end", drop).on("cancelled", drop);
+  call.on(REVOKED, (refusal: Refusal) => (conversation ?? outlet).end(refusal));
 }
 
 export function unary<Request, Response>(

@@ -7,11 +7,12 @@ import { ReflectionService } from "@grpc/reflection";
 import { HealthImplementation, protoPath as healthProtoPath } from "grpc-health-check";
 import { AdminServiceService } from "../../clients/typescript/gen/tenure/v1/admin.js";
 import { type LockServiceServer, LockServiceService } from "../../clients/typescript/gen/tenure/v1/lock.js";
+import type { Gate } from "../access/gate.js";
 import type { Coordinator } from "../coordinator/coordinator.js";
 import type { Log } from "../telemetry/log.js";
 import { adminService } from "./admin.js";
 import { type CallContext, endSilentStreams } from "./call.js";
-import { refusingUndecodable } from "./decoding.js";
+import { addGuarded } from "./guard.js";
 import { serveHold } from "./hold.js";
 import { Intake } from "./intake.js";
 import { serveLease } from "./lease.js";
@@ -29,7 +30,7 @@ export class GrpcServer {
   readonly #context: CallContext;
   #stopping = false;
 
-  constructor(coordinator: Coordinator, log: Log) {
+  constructor(coordinator: Coordinator, log: Log, gate: Gate) {
     // grpc-js would print what it also reports to us, outside the log's format.
     setLogVerbosity(logVerbosity.NONE);
     this.#context = {
@@ -51,18 +52,19 @@ export class GrpcServer {
       hold: (call) => serveHold(this.#context, call),
       lease: (call) => serveLease(this.#context, call),
     };
-    this.#server.addService(refusingUndecodable(LockServiceService), lockService);
-    this.#server.addService(refusingUndecodable(AdminServiceService), adminService(this.#context));
+    addGuarded(this.#server, gate, LockServiceService, lockService, { hold: "lock", lease: "lock" });
+    addGuarded(this.#server, gate, AdminServiceService, adminService(this.#context), { listLocks: "read" });
+    // These two need no key: they tell nothing of any namespace.
     this.#health.addToServer(this.#server);
     new ReflectionService(loadContract()).addToServer(this.#server);
     this.setReady(true);
   }
 
   /** Resolves with the port. */
-  async listen(host: string, port: number): Promise<number> {
+  async listen(host: string, port: number, credentials = ServerCredentials.createInsecure()): Promise<number> {
     const bind = promisify(this.#server.bindAsync.bind(this.#server));
     try {
-      return await bind(`dns:${host}:${port}`, ServerCredentials.createInsecure());
+      return await bind(`dns:${host}:${port}`, credentials);
     } catch (error) {
       throw new Error(
         `cannot listen on ${host}:${port}: ${(error as Error).message.replace(/^No address added.*?errors: /, "")}`,

@@ -139,11 +139,13 @@ export class RawClient {
   #metadata = new Metadata();
   #calls = [];
 
-  constructor(address, namespace = uniqueName()) {
+  /** `tls` holds the arguments of `credentials.createSsl`. */
+  constructor(address, namespace = uniqueName(), { authorization, tls } = {}) {
     this.namespace = namespace;
     this.#metadata.set("tenure-namespace", namespace);
+    if (authorization) this.#metadata.set("authorization", authorization);
     const options = { "grpc.use_local_subchannel_pool": 1, "grpc.enable_http_proxy": 0 };
-    this.#client = new Client(address, credentials.createInsecure(), options);
+    this.#client = new Client(address, tls ? credentials.createSsl(...tls) : credentials.createInsecure(), options);
   }
 
   /** Without a name, nothing is sent. */

@@ -1,13 +1,7 @@
-import {
-  Client as Channel,
-  type ChannelOptions,
-  credentials,
-  Metadata,
-  type StatusObject,
-  status,
-} from "@grpc/grpc-js";
+import { Client as Channel, type ChannelOptions, Metadata, type StatusObject, status } from "@grpc/grpc-js";
 import { errorFor, InvalidArgumentError, type Reason, type TenureError, UnavailableError } from "../errors.js";
 import type { ConnectOptions } from "../options.js";
+import { authorizationFor, Security } from "./security.js";
 
 const DEFAULT_PORT = 7420;
 
@@ -30,6 +24,7 @@ export class Endpoint {
   constructor(
     readonly address: string,
     readonly channel: Channel,
+    readonly security: Security,
   ) {}
 
   join(user: object): void {
@@ -44,24 +39,35 @@ export class Endpoint {
 /** The coordinators' addresses, taken in turn, and what every call to them carries. */
 export class Endpoints {
   readonly addresses: string[];
-  readonly metadata = new Metadata();
+  readonly #metadata = new Metadata();
+  readonly #security: Security;
   #sharedTurn = 0;
   #shared: Endpoint | undefined;
 
-  constructor({ address, namespace }: ConnectOptions) {
+  constructor({ address, namespace, apiKey, tls }: ConnectOptions) {
     const list = address ?? (process.env.TENURE_ADDRESS || `127.0.0.1:${DEFAULT_PORT}`);
     this.addresses = String(list).split(",").map(parseAddress);
     const name = namespace ?? (process.env.TENURE_NAMESPACE || "default");
     if (!/^[\w.-]{1,64}$/.test(name)) {
       throw new InvalidArgumentError('a namespace has 1 to 64 ASCII letters, digits, ".", "_" or "-"');
     }
-    this.metadata.set("tenure-namespace", name);
+    this.#metadata.set("tenure-namespace", name);
+    const authorization = authorizationFor(apiKey);
+    if (authorization) this.#metadata.set("authorization", authorization);
+    this.#security = new Security(tls);
+  }
+
+  /** Behind a getter, so that printing an object that refers to this one shows no API key. */
+  get metadata(): Metadata {
+    return this.#metadata;
   }
 
   /** A new connection. Successive turns go round the addresses. */
   dial(turn: number): Endpoint {
     const address = this.addresses[turn % this.addresses.length] as string;
-    return new Endpoint(address, new Channel(`dns:${address}`, credentials.createInsecure(), CHANNEL_OPTIONS));
+    const { credentials, options } = this.#security.forAddress(address);
+    const channel = new Channel(`dns:${address}`, credentials, { ...CHANNEL_OPTIONS, ...options });
+    return new Endpoint(address, channel, this.#security);
   }
 
   /** The connection that calls outside the lease share. */
@@ -88,11 +94,19 @@ function parseAddress(text: string): string {
 }
 
 /** The one place where a gRPC status becomes an error of ours. */
-export function errorFromStatus(address: string, { code, details, metadata }: StatusObject): TenureError {
+export function errorFromStatus(
+  { address, security }: Endpoint,
+  { code, details, metadata }: StatusObject,
+): TenureError {
   const [reason] = metadata.get("tenure-reason");
   const [retryAfterMs] = metadata.get("tenure-retry-after-ms");
   if (reason) return errorFor(String(reason) as Reason, details, retryAfterMs ? Number(retryAfterMs) : undefined);
-  return unreachable(address, details.replace(/\.? Resolution note: *$/, "") || status[code]);
+  const cause = details
+    .replace(/\.? Resolution note: *$/, "")
+    // Of an OpenSSL error, only the reason means anything to a user.
+    .replace(/\w+:error:\w+:SSL routines:\w*:([^:]+):.*/s, "$1");
+  const advice = security.advice(cause);
+  return unreachable(address, advice ? `${advice} (${cause})` : cause || status[code]);
 }
 
 export function unreachable(address: string, cause: string): UnavailableError {

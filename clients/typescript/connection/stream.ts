@@ -56,7 +56,7 @@ export class Stream {
     // "status" follows every end, with the same facts.
     this.#call.on("error", () => {});
     this.#call.on("status", (ending: StatusObject) => {
-      this.#detach()?.ended(this, errorFromStatus(endpoint.address, ending));
+      this.#detach()?.ended(this, errorFromStatus(endpoint, ending));
     });
     this.#call.write({ ...EMPTY_FRAME, open });
     this.#silenceTimer = this.#watchSilence(patienceMs);

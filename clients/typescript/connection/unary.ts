@@ -24,14 +24,15 @@ export async function unaryCall<Request, Response>(
 
 function callOnce<Request, Response>(
   { metadata }: Endpoints,
-  { address, channel }: Endpoint,
+  endpoint: Endpoint,
   { path, requestSerialize, responseDeserialize }: MethodDefinition<Request, Response>,
   request: Request,
 ): Promise<Response> {
   const options = { deadline: Date.now() + CALL_TIMEOUT_MS };
   return new Promise((resolve, reject) => {
+    const { channel } = endpoint;
     channel.makeUnaryRequest(path, requestSerialize, responseDeserialize, request, metadata, options, (error, reply) =>
-      error ? reject(errorFromStatus(address, error)) : resolve(reply as Response),
+      error ? reject(errorFromStatus(endpoint, error)) : resolve(reply as Response),
     );
   });
 }

@@ -6,6 +6,7 @@ import { LOG_LEVELS } from "../../telemetry/log.js";
 import { parsePath } from "../path.js";
 import { addRedisFlags, type RedisFlags } from "../redis-flags.js";
 import { parseTime } from "../time.js";
+import { type AccessFlags, addAccessFlags } from "./access-flags.js";
 import { limitOption } from "./limits.js";
 
 const DEFAULT_MAX_TTL_MS = 30_000;
@@ -21,7 +22,7 @@ export interface MaxTtls {
   byNamespace: ReadonlyMap<string, number>;
 }
 
-export interface ServeOptions extends RedisFlags {
+export interface ServeOptions extends RedisFlags, AccessFlags {
   listen: ListenAddress;
   dataDir?: string;
   maxTtl: MaxTtls;
@@ -30,7 +31,7 @@ export interface ServeOptions extends RedisFlags {
 }
 
 export function addServe(program: Command): void {
-  addRedisFlags(
+  const command = addRedisFlags(
     program.command("serve").description("run a coordinator"),
     "the Redis to use; without it, a private one is run",
   )
@@ -56,6 +57,7 @@ export function addServe(program: Command): void {
     .addOption(new Option("--log-level <level>").env("TENURE_LOG_LEVEL").choices(LOG_LEVELS).default("info"))
     // Loaded on use, so that the other commands start without the server's code.
     .action(async (options: ServeOptions) => (await import("./serve.js")).serve(options));
+  addAccessFlags(command, parsePath);
 }
 
 function parseListenAddress(text: string): ListenAddress {

@@ -1,0 +1,68 @@
+import { createSecureContext } from "node:tls";
+import { checkCertificates, checkPair } from "../../../clients/typescript/connection/pem.js";
+import { switchedOn } from "../../../clients/typescript/environment.js";
+import { findExposure } from "../../access/exposure.js";
+import { Gate } from "../../access/gate.js";
+import { ApiKeys } from "../../access/keys.js";
+import { loadAndFollow } from "../../access/reload.js";
+import { RenewableCredentials } from "../../grpc/credentials.js";
+import type { Log } from "../../telemetry/log.js";
+import { CommandError, Exit, failWith } from "../exit.js";
+import type { AccessFlags } from "./access-flags.js";
+
+export interface Access {
+  gate: Gate;
+  /** Undefined without TLS. */
+  credentials: RenewableCredentials | undefined;
+}
+
+/** Loads the keys and certificates, and refuses a listener that they leave open to strangers. */
+export function openAccess(host: string, flags: AccessFlags, log: Log): Promise<Access> {
+  return failWith(Exit.usage, async () => {
+    const credentials = await openTls(flags, log);
+    const gate = await openGate(flags.apiKeysFile, log);
+    await refuseExposure(host, flags, log);
+    return { gate, credentials };
+  });
+}
+
+async function openGate(path: string | undefined, log: Log): Promise<Gate> {
+  const gate = new Gate();
+  if (!path) return gate;
+  const apply = ([text = ""]: string[]) => {
+    const keys = new ApiKeys(text);
+    gate.setKeys(keys);
+    return { path, keys: keys.size };
+  };
+  await loadAndFollow({ subject: "the API keys", paths: [path], apply }, log);
+  return gate;
+}
+
+async function openTls({ tlsCert, tlsKey, tlsClientCa }: AccessFlags, log: Log) {
+  if (!tlsCert && !tlsKey && !tlsClientCa) return undefined;
+  if (!tlsCert || !tlsKey) throw new Error("TLS needs both --tls-cert and --tls-key");
+  const credentials = new RenewableCredentials(tlsClientCa !== undefined);
+  const apply = ([cert = "", key = "", ca]: string[]) => {
+    const { serialNumber, validTo } = checkPair({ path: tlsCert, text: cert }, { path: tlsKey, text: key });
+    if (tlsClientCa) checkCertificates({ path: tlsClientCa, text: ca ?? "" });
+    // If OpenSSL refused these inside grpc-js, that would turn every new connection away.
+    createSecureContext({ cert, key, ca });
+    credentials.renew({ cert, key, ca });
+    return { serialNumber, validTo };
+  };
+  const paths = tlsClientCa ? [tlsCert, tlsKey, tlsClientCa] : [tlsCert, tlsKey];
+  await loadAndFollow({ subject: "the TLS certificates", paths, apply }, log);
+  return credentials;
+}
+
+async function refuseExposure(host: string, flags: AccessFlags, log: Log): Promise<void> {
+  const insecure = flags.insecure ?? switchedOn("TENURE_INSECURE");
+  const protection = { tls: !!flags.tlsCert, clientCertificates: !!flags.tlsClientCa, apiKeys: !!flags.apiKeysFile };
+  const exposure = await findExposure(host, protection).catch((error) => {
+    throw new CommandError(`cannot listen on ${host}: ${error.message}`, Exit.unavailable);
+  });
+  if (!exposure) return;
+  const { risk, remedy } = exposure;
+  if (insecure) return log.warn({ host, risk }, "listening beyond loopback with --insecure");
+  throw new Error(`${host} is not loopback, so ${risk}. Give ${remedy}; or --insecure, if the network is trusted`);
+}
