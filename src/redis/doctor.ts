@@ -5,7 +5,7 @@ import { describeAddress, type RedisTarget } from "./url.js";
 
 const CONNECTION_FIX =
   "check the URL and the login; the user needs +info, in a Cluster +cluster|nodes, and on Sentinels " +
-  "+sentinel|myid +sentinel|sentinels +sentinel|get-master-addr-by-name";
+  "+sentinel|myid +sentinel|master +sentinel|sentinels +sentinel|get-master-addr-by-name";
 
 /** The checks that a coordinator makes at its start, and advice on failover. It writes nothing. */
 export async function examine(target: RedisTarget, ttlMs: number): Promise<Finding[]> {

@@ -78,11 +78,12 @@ export class RedisStore extends EventEmitter<{ availability: [failure: Error | u
     try {
       const slot = keySlot(namespace);
       const primary = await this.#watch.primaryOf(slot);
-      const facts = { durable: this.options.durable, termMs: Math.floor(performance.now() - primary.since) };
+      const { history, naming, since } = primary;
+      const facts = { durable: this.options.durable, history, naming, termMs: Math.floor(performance.now() - since) };
       const reply = await this.#linkTo(primary).run(script, namespace, { ...input, ...facts });
       // A replaced primary may still take writes. Its answer counts only if it is still the named one.
-      const { runId } = await this.#watch.primaryOf(slot);
-      if (runId !== primary.runId) throw new Error("another Redis has become the primary");
+      const named = await this.#watch.primaryOf(slot);
+      if (named.runId !== primary.runId || named.naming !== naming) throw new Error("the primary has changed");
       return reply;
     } catch (error) {
       throw new Refusal("STORE_UNAVAILABLE", (error as Error).message, RETRY_AFTER_MS);

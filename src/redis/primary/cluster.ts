@@ -58,8 +58,7 @@ export class ClusterLocator implements Locator {
     for (const { choice } of ballots) {
       if (!choice?.address) continue;
       const votes = ballots.filter((ballot) => ballot.choice?.id === choice.id);
-      const electorate = Math.max(...votes.map(({ answer }) => answer.primaries.length));
-      const since = majoritySince(votes, majorityOf(electorate));
+      const since = majoritySince(votes, Math.max(...votes.map(({ answer }) => votesNeeded(answer))));
       if (since === undefined) continue;
       // Voters can know one node by different addresses. The one that is used must not depend on who answered.
       const self = ballots.find(({ answer }) => answer.id === choice.id)?.answer;
@@ -90,6 +89,12 @@ export class ClusterLocator implements Locator {
   #shards(): Shard[] {
     return this.#nodes.fresh.flatMap(({ answer }) => answer.primaries);
   }
+}
+
+/** Those left out may be running with an older view, so they must also be too few for a majority of the shards. */
+function votesNeeded({ primaries }: NodeView): number {
+  const shards = primaries.filter(({ ranges }) => ranges.length > 0).length;
+  return Math.max(majorityOf(primaries.length), primaries.length - majorityOf(shards) + 1);
 }
 
 function owns({ ranges }: Shard, slot: number): boolean {

@@ -6,6 +6,10 @@ import type { Poller, Testimony } from "./poller.js";
 export interface Primary {
   address: Address;
   runId: string;
+  /** Its replication id, which a promotion changes. */
+  history: string;
+  /** The number of the Sentinel failover that named it, or 0. */
+  naming: number;
   /** Since when it has surely been the named primary, on the monotonic clock. */
   since: number;
 }
@@ -25,6 +29,7 @@ export interface Locator {
 /** What a server says of itself. */
 export interface Identity {
   runId: string;
+  history: string;
   isPrimary: boolean;
   /** "standalone", "sentinel" or "cluster". */
   mode: string;
@@ -38,18 +43,20 @@ export async function askIdentity(redis: Redis): Promise<Identity> {
   const runId = infoField(info, "run_id");
   if (!runId) throw new Error("its INFO has no run_id, so a restart would go unnoticed");
   const mode = infoField(info, "(?:redis|server)_mode") ?? "standalone";
-  return { runId, isPrimary: infoField(info, "role") === "master", mode };
+  const history = infoField(info, "master_replid") ?? "";
+  return { runId, history, isPrimary: infoField(info, "role") === "master", mode };
 }
 
-export function identityGist({ runId, isPrimary }: Identity): string {
-  return `${runId} ${isPrimary}`;
+export function identityGist({ runId, history, isPrimary }: Identity): string {
+  return `${runId} ${history} ${isPrimary}`;
 }
 
 /** A named server must also answer, and agree. `namedSince` is when the naming began. */
 export function confirmPrimary(address: Address, poller: Poller<Identity> | undefined, namedSince: number): Primary {
   const testimony = poller?.fresh;
   if (testimony?.answer.isPrimary) {
-    return { address, runId: testimony.answer.runId, since: Math.max(namedSince, testimony.since) };
+    const { runId, history } = testimony.answer;
+    return { address, runId, history, naming: 0, since: Math.max(namedSince, testimony.since) };
   }
   const cause = testimony ? "it is not a primary" : "it has not answered in the last second";
   throw (!testimony && poller?.failure) || new Error(`Redis at ${describeAddress(address)}: ${cause}`);

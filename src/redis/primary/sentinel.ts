@@ -15,6 +15,9 @@ import { Panel } from "./poller.js";
 interface SentinelView {
   id: string;
   primary: Address;
+  /** Rises with each failover. One can name a former primary again that never learnt it had been replaced. */
+  naming: number;
+  quorum: number;
   peers: { id: string; address: Address }[];
 }
 
@@ -33,7 +36,6 @@ export class SentinelLocator implements Locator {
     login: Login,
     onSettled: () => void,
   ) {
-    const gist = (view: SentinelView) => describeAddress(view.primary);
     const question = { login: topology.login, ask: (redis: Redis) => askSentinel(redis, topology.name), gist };
     this.#servers = new Panel({ login, ask: askIdentity, gist: identityGist }, onSettled);
     this.#sentinels = new Panel(question, () => {
@@ -49,15 +51,16 @@ export class SentinelLocator implements Locator {
 
   primaryOf(): Primary {
     const views = this.#sentinels.fresh;
-    const known = new Set(views.flatMap(({ answer }) => [answer.id, ...answer.peers.map((peer) => peer.id)])).size;
+    const ids = new Set(views.flatMap(({ answer }) => [answer.id, ...answer.peers.map((peer) => peer.id)]));
+    // A Sentinel that has yet to meet its peers still shows, by its quorum, that it has some.
+    const known = Math.max(ids.size, ...views.map(({ answer }) => answer.quorum));
     const electorate = Math.max(known, this.#electorate);
     for (const { answer } of views) {
-      const named = describeAddress(answer.primary);
-      const votes = views.filter((view) => describeAddress(view.answer.primary) === named);
+      const votes = views.filter((view) => gist(view.answer) === gist(answer));
       const since = majoritySince(votes, majorityOf(electorate));
       if (since === undefined) continue;
       this.#electorate = known;
-      return confirmPrimary(answer.primary, this.#servers.at(answer.primary), since);
+      return { ...confirmPrimary(answer.primary, this.#servers.at(answer.primary), since), naming: answer.naming };
     }
     const verdict =
       electorate === 0 ? "no Sentinel answers" : `no majority of the ${electorate} Sentinels names a primary`;
@@ -85,14 +88,21 @@ export class SentinelLocator implements Locator {
   }
 }
 
+function gist({ primary, naming }: SentinelView): string {
+  return `${describeAddress(primary)} ${naming}`;
+}
+
 async function askSentinel(redis: Redis, name: string): Promise<SentinelView> {
   try {
-    const [id, [host, port], peers] = (await Promise.all([
+    const [id, [host, port], state, peers] = (await Promise.all([
       redis.call("SENTINEL", "MYID"),
       redis.call("SENTINEL", "GET-MASTER-ADDR-BY-NAME", name),
+      redis.call("SENTINEL", "MASTER", name),
       redis.call("SENTINEL", "SENTINELS", name),
-    ])) as [string, [string, string], string[][]];
-    return { id, primary: { host, port: Number(port) }, peers: peers.map(toPeer) };
+    ])) as [string, [string, string], string[], string[][]];
+    const naming = Number(sentinelField(state, "config-epoch"));
+    const quorum = Number(sentinelField(state, "quorum"));
+    return { id, primary: { host, port: Number(port) }, naming, quorum, peers: peers.map(toPeer) };
   } catch (error) {
     const { message } = error as Error;
     if (message.startsWith("NOAUTH")) throw new Error("this Sentinel needs ?sentinel_password=... in the URL");

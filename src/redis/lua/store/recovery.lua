@@ -10,12 +10,12 @@ local recovery = { epoch = 0, opens_at = 0, ends_at = 0, max_ttl = 0, cause = ''
 
 local function load_meta()
   local meta = redis.call('HMGET', keys.meta,
-    'format', 'epoch', 'opens_at', 'ends_at', 'max_ttl', 'cause', 'run_id', 'history', 'evicted')
+    'format', 'epoch', 'opens_at', 'ends_at', 'max_ttl', 'cause', 'run_id', 'history', 'evicted', 'naming')
   check_format(meta[1])
   if not meta[1] then return nil end
   recovery.epoch, recovery.opens_at, recovery.ends_at = tonumber(meta[2]), tonumber(meta[3]), tonumber(meta[4])
   recovery.max_ttl, recovery.cause = tonumber(meta[5]), meta[6]
-  return { run_id = meta[7], history = meta[8], evicted = meta[9] }
+  return { run_id = meta[7], history = meta[8], evicted = meta[9], naming = tonumber(meta[10]) }
 end
 
 -- A volatile-* policy can only take lease keys, whose loss is harmless (see leases/record.lua). Any other eviction
@@ -36,10 +36,17 @@ local function find_loss(known, has_counter)
   if not input.durable then
     if known.run_id ~= server.run_id then return 'Redis restarted or failed over', true end
     if known.history ~= server.history and server.was_promoted() then return 'Redis was promoted', true end
+    if known.naming ~= input.naming then return 'the Sentinels named this Redis again', true end
   end
   local went_back = not has_counter or tokens.last < input.lastToken or recovery.epoch < input.epoch
   if went_back and now >= recovery.ends_at then return 'the token counter went back', false end
   return nil
+end
+
+-- When the stored leases and the stored window will all have ended.
+local function last_promise()
+  local expiry = tonumber(redis.call('ZRANGE', keys.expiries, '-1', '-1', 'WITHSCORES')[2])
+  return math.max(recovery.ends_at, expiry or 0)
 end
 
 local function begin(cause, may_backdate)
@@ -50,7 +57,10 @@ local function begin(cause, may_backdate)
   recovery.cause = cause
   recovery.max_ttl = math.max(recovery.max_ttl, input.maxTtlMs)
   recovery.opens_at = started + SILENCE_MS
-  recovery.ends_at = recovery.opens_at + recovery.max_ttl
+  -- A slot can leave and return unseen, so backdating never cuts short what is stored. That may be another server's
+  -- time, so it never makes the window longer than a whole one either.
+  local stored_end = math.min(last_promise(), now + SILENCE_MS + recovery.max_ttl)
+  recovery.ends_at = math.max(recovery.opens_at + recovery.max_ttl, stored_end)
   -- Each lease's own requests carry their epoch, and go when it resumes or expires. So this takes constant time.
   redis.call('UNLINK', keys.locks, keys.queue, keys.stalled, keys.inbox)
   redis.call('HSET', keys.meta, 'format', FORMAT, 'epoch', string.format('%d', recovery.epoch), 'cause', cause,
@@ -73,7 +83,8 @@ function recovery.check()
   local cause, may_backdate = find_loss(known, tokens.load())
   if cause then begin(cause, may_backdate) end
   if not input.durable and (cause or known.history ~= server.history or known.evicted ~= server.evicted) then
-    redis.call('HSET', keys.meta, 'run_id', server.run_id, 'history', server.history, 'evicted', server.evicted)
+    redis.call('HSET', keys.meta, 'run_id', server.run_id, 'history', server.history, 'evicted', server.evicted,
+      'naming', input.naming)
   end
 
   tokens.raise(math.max(input.lastToken, recovery.epoch))

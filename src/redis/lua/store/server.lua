@@ -28,9 +28,11 @@ end
 
 -- How long this server has surely been the namespace's primary, in ms.
 function server.term()
+  -- A script can arrive late, after the term that its coordinator saw has ended and another has begun.
+  local witnessed = input.history == server.history and input.termMs or 0
   local never_replica = not server.was_promoted() and field(server.info, 'total_net_repl_input_bytes') == '0'
   local in_cluster = field(redis.call('INFO', 'cluster'), 'cluster_enabled') == '1'
-  if in_cluster or not never_replica then return input.termMs end
+  if in_cluster or input.naming > 0 or not never_replica then return witnessed end
   -- Uptime is a difference of whole seconds, so it can be almost one too high.
-  return math.max(input.termMs, (field(server.info, 'uptime_in_seconds') - 1) * 1000)
+  return math.max(witnessed, (field(server.info, 'uptime_in_seconds') - 1) * 1000)
 end
