@@ -1,6 +1,5 @@
 import { describe, expect, test, vi } from "vitest";
-import { RawClient } from "../../support/raw-client.mjs";
-import { shareServers, startServers, takeTurn } from "../protocol/servers.mjs";
+import { shareServers, takeTurn } from "../protocol/servers.mjs";
 
 const OUT_OF_RANGE = ["0", "-1", "-9223372036854775808", "9007199254740992", "9223372036854775807"];
 const MINUTE_US = 60e6;
@@ -16,7 +15,8 @@ async function expectForgeriesToFail(client, heldName, heldToken) {
   }
 }
 
-describe.concurrent("a client that lies", () => {
+// In turn, since the last one empties Redis.
+describe("a client that lies", () => {
   const servers = shareServers();
 
   test("cannot resume or release a lease by its public id", async () => {
@@ -49,10 +49,9 @@ describe.concurrent("a client that lies", () => {
   });
 
   test("cannot take a reclaimed lock, or push the counter, in a recovery", async () => {
-    await using own = await startServers();
-    using client = new RawClient(own.coordinators[0].address);
+    using client = servers.client();
     const token = await takeTurn(client, "a");
-    await own.redis.call("FLUSHALL");
+    await servers.redis.call("FLUSHALL");
     const reclaim = async () => {
       const holder = claim(client, "a", token);
       const granted = await holder.granted(1);
