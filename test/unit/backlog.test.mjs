@@ -1,19 +1,75 @@
+import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Backlog } from "../../dist/src/coordinator/backlog.js";
 
+const sender = (handle, more) => ({ handle, leaseId: `${handle}`, stream: 1, requestCount: 0, ...more });
+const senders = (count, more) => Array.from({ length: count }, (_, i) => sender(i + 1, more));
+const acquire = (id) => ["acquire", [`${id}`], ["name"], false];
+const open = () => ["open", 1_000, 0, "{}", []];
+
+function drain(backlog) {
+  const batches = [];
+  while (backlog.length > 0) batches.push(backlog.take());
+  return batches;
+}
+
 test.for(["drop", "close"])("a %s never overtakes its stream's keepalive in a flood of them", (last) => {
   const backlog = new Backlog();
-  const senders = Array.from({ length: 5_000 }, (_, i) => ({
-    handle: i + 1,
-    leaseId: `${i}`,
-    stream: 1,
-    requestCount: 0,
-  }));
-  for (const sender of senders) backlog.add(sender, ["keep_alive", 1]);
-  backlog.add(senders.at(-1), [last]);
+  const all = senders(5_000);
+  for (const each of all) backlog.add(each, ["keep_alive", 1]);
+  backlog.add(all.at(-1), [last]);
 
-  const runs = [];
-  while (backlog.length > 0) runs.push(...backlog.take());
-  const own = runs.filter(([handle]) => handle === senders.length);
+  const own = drain(backlog)
+    .flat()
+    .filter(([handle]) => handle === all.length);
   expect(JSON.stringify(own).match(/keep_alive|drop|close/g)).toEqual(["keep_alive", last]);
+});
+
+test("a request waits for only a share of another stream's flood, and a keepalive or resume for none", () => {
+  const backlog = new Backlog();
+  const flooder = sender(1);
+  for (let id = 0; id < 10_000; id++) backlog.add(flooder, acquire(id));
+  backlog.add(sender(2), acquire(1));
+  backlog.add(sender(3), ["keep_alive", 1]);
+  backlog.add(sender(4, { stream: 2 }), open());
+  const batches = drain(backlog);
+  const turnOf = (wanted) => batches.findIndex((runs) => runs.some(([handle]) => handle === wanted));
+  expect([2, 3, 4].map(turnOf)).toEqual([4, 0, 0]);
+});
+
+test("50,000 keepalives take 25 round trips, and a large lease's close has a batch to itself", () => {
+  const backlog = new Backlog();
+  for (const each of senders(50_000)) backlog.add(each, ["keep_alive", 1]);
+  expect(drain(backlog)).toHaveLength(25);
+  for (const each of senders(3, { requestCount: 10_000 })) backlog.add(each, ["close"]);
+  expect(drain(backlog)).toHaveLength(3);
+});
+
+test("each stream's commands leave in order, and without a flood so do everyone's", () => {
+  const step = fc.record({ from: fc.nat(3), count: fc.nat(700), take: fc.boolean() });
+  const property = fc.property(fc.array(step, { maxLength: 12 }), fc.boolean(), (steps, flood) => {
+    const total = { size: 0 };
+    const backlog = new Backlog(total);
+    const all = senders(4, { stream: flood ? 2 : 1 });
+    const [added, runs] = [[], []];
+    for (const each of all) backlog.add(each, open());
+    for (const { from, count, take } of steps) {
+      for (let i = 0; i < (flood ? count : count % 40); i++) {
+        backlog.add(all[from], acquire(added.length));
+        added.push(`${from + 1}:${added.length}`);
+      }
+      if (take) runs.push(...backlog.take());
+    }
+    runs.push(...drain(backlog).flat());
+    const taken = runs.flatMap(([handle, , , commands]) =>
+      commands.flatMap(([kind, ids]) => (kind === "open" ? ["open"] : ids).map((id) => `${handle}:${id}`)),
+    );
+    for (const { handle } of all) {
+      const own = (entries) => entries.filter((entry) => entry.startsWith(`${handle}:`));
+      expect(own(taken).join()).toBe([`${handle}:open`, ...own(added)].join());
+    }
+    if (!flood) expect(taken.slice(4)).toEqual(added);
+    expect(total.size).toBe(0);
+  });
+  fc.assert(property, { seed: 1, numRuns: 60 });
 });
