@@ -9,7 +9,8 @@ import { ClientSlot } from "./traffic/client-slot.mjs";
 import { WORKLOADS } from "./traffic/workloads.mjs";
 
 const NAMESPACE = "chaos";
-const MAX_TTL_MS = 3_000;
+/** A Cluster node refuses writes for its first 2 s, so with a shorter TTL no holder there would live to reclaim. */
+const MAX_TTLS_MS = { single: 3_000, sentinel: 3_000, cluster: 5_000 };
 const CLIENTS = 6;
 /** Many times what a healthy run needs, so that only a hang exceeds it. */
 const PATIENCE_MS = 60_000;
@@ -38,16 +39,16 @@ class Stage {
   #logged = new WeakSet();
 
   constructor(settings, topology) {
-    Object.assign(this, { settings, topology, network: topology.network });
+    Object.assign(this, { settings, topology, network: topology.network, maxTtlMs: MAX_TTLS_MS[settings.topology] });
     this.recorder = new Recorder(settings.directory, "harness");
     this.observer = new StoreObserver(topology, NAMESPACE, this.recorder);
   }
 
   async start() {
     const { seed, topology, driver, durationMs } = this.settings;
-    this.recorder.record("run", { seed, topology, durationMs, maxTtlMs: MAX_TTL_MS });
+    this.recorder.record("run", { seed, topology, durationMs, maxTtlMs: this.maxTtlMs });
     for (let index = 0; driver === "tenure" && index < 2; index++) {
-      const coordinator = await this.topology.startCoordinator({ maxTtl: `${MAX_TTL_MS}ms` });
+      const coordinator = await this.topology.startCoordinator({ maxTtl: `${this.maxTtlMs}ms` });
       this.coordinators.push(Object.assign(coordinator, { name: `coordinator-${index}` }));
     }
     this.#watchServers();
@@ -56,7 +57,7 @@ class Stage {
     await this.observer.watchRecoveries();
     await patiently(Promise.all(this.clients.map((client) => client.process.waitFor(/^started$/m))));
     // A new Redis grants nothing for one window, and the first fault should find locks held.
-    await sleep(MAX_TTL_MS + 2_000);
+    await sleep(this.maxTtlMs + 2_000);
     this.recorder.record("storm");
   }
 
@@ -100,7 +101,7 @@ class Stage {
     const { directory, seed, driver, rate, workloads } = this.settings;
     const addresses = this.coordinators.map((coordinator) => coordinator.relayedAddress);
     if (slot % 4 > 1) addresses.reverse();
-    const ttlMs = slot < CLIENTS - 2 ? MAX_TTL_MS : 2_100;
+    const ttlMs = slot < CLIENTS - 2 ? this.maxTtlMs : 2_100;
     const target = driver === "tenure" ? { address: addresses.join(",") } : { redisUrl: this.topology.url };
     const dropGraceMs = slot % 2 === 0 || driver !== "tenure" ? ttlMs : undefined;
     const options = { ...target, namespace: NAMESPACE, ttlMs, dropGraceMs };

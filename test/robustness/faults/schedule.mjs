@@ -10,9 +10,10 @@ import { storeFaults } from "./store.mjs";
  * grants flow between its faults, and sometimes strikes again within one.
  */
 export async function injectFaults(stage, { seed, durationMs, faults: only }) {
-  const { topology } = stage;
+  const { topology, maxTtlMs } = stage;
+  const storeRestsMs = [1_500, ...[4_000, 6_000, 8_000].map((ms) => maxTtlMs + ms)];
   const lanes = {
-    store: { faults: storeFaults(topology), restsMs: [1_500, 7_000, 9_000, 11_000], settle: () => topology.settled() },
+    store: { faults: storeFaults(topology), restsMs: storeRestsMs, settle: () => topology.settled() },
     other: { faults: { ...PROCESS_FAULTS, ...linkFaults(topology) }, restsMs: [500, 1_200, 2_000] },
   };
   const endsAt = now() + durationMs;

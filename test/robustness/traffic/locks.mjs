@@ -31,7 +31,7 @@ export function busyLocks({ witness, slot, slots, rate }) {
 /** Holds that outlast a failover and its recovery, on names that every client wants. */
 export function longLocks({ witness, random, stopping }) {
   return Array.from({ length: LONG_NAMES }, (_, index) => () => {
-    const holdMs = random.between(1_000, 12_000);
+    const holdMs = random.between(1_000, 20_000);
     const hold = (lock) => pause(holdMs, [stopping, lock.signal]);
     return takeTurn(witness, `long/${index}`, {}, hold);
   });
