@@ -34,8 +34,8 @@ export class Coordinator {
   readonly #tidyTimer = setInterval(() => this.#tidy(), TIDY_INTERVAL_MS);
   readonly #probation = new Probation();
   readonly #backlogs = { size: 0 };
-  readonly #largeOpens = new Turnstile();
-  readonly #listings = new Turnstile();
+  readonly #largeOpens = { holders: new Turnstile(250), others: new Turnstile(3_000) };
+  readonly #listings = new Turnstile(250);
   #unaryCalls = 0;
   #lastRoute = 0;
   #draining = false;

@@ -21,7 +21,7 @@ export interface NamespaceContext {
   limits: Limits;
   /** The size of all the namespaces' backlogs. */
   backlogs: { size: number };
-  largeOpens: Turnstile;
+  largeOpens: { holders: Turnstile; others: Turnstile };
   /** A name for grants to be left under, never used before. */
   newRoute(): string;
 }
@@ -128,23 +128,29 @@ export class Namespace implements SessionHost {
     const backlog = this.#backlog;
     backlog.block(session);
     backlogs.size += sizeOf(command);
-    await largeOpens.pass(async () => {
+    await (holder ? largeOpens.holders : largeOpens.others).pass(async () => {
       if (backlog !== this.#backlog) return;
       if (session.ended && !session.closing) return backlog.discard(session);
+      const start = performance.now();
       await new Promise<void>((done) => {
         this.#largeOpens.push({ session, command, done });
         this.#pumping ??= this.#pump();
       });
-    }, holder);
+      // Redis gets as long again for everyone else, and for the clean-up that such leases bring.
+      if (!holder) await new Promise((resolve) => setTimeout(resolve, performance.now() - start).unref());
+    });
     backlogs.size -= sizeOf(command);
   }
 
   async #pump(): Promise<void> {
     // Whatever else arrives in this turn of the event loop joins the batch.
     await new Promise(setImmediate);
+    let sweptLast = false;
     while (this.#backlog.length > 0 || this.#sweepWanted || this.#largeOpens.length > 0) {
       const batch = this.#nextBatch();
-      const large = this.#largeOpens.shift();
+      // A sweep may have a large lease to end, so the two do not share a batch unless sweeps never stop.
+      const large = batch.sweep && !sweptLast ? undefined : this.#largeOpens.shift();
+      sweptLast = batch.sweep;
       if (large) {
         const { session, command } = large;
         batch.runs.push([session.handle, session.leaseId, session.stream, [command]]);
