@@ -1,6 +1,6 @@
 import type { Redis } from "ioredis";
 import { describeFailure, infoField, openConnection } from "./connection.js";
-import { type Address, describeAddress, type Login } from "./url.js";
+import { type Address, describeAddress, type RedisTarget } from "./url.js";
 
 const CHECK_TIMEOUT_MS = 5_000;
 const KEY = "tenure:{default}:meta";
@@ -41,11 +41,11 @@ export interface Finding {
 }
 
 /** Whether one primary has all that a coordinator needs. */
-export async function checkPrimary(login: Login, address: Address): Promise<Finding[]> {
-  const redis = await openConnection(login, address, CHECK_TIMEOUT_MS);
+export async function checkPrimary(target: RedisTarget, address: Address): Promise<Finding[]> {
+  const redis = await openConnection(target.login, address, CHECK_TIMEOUT_MS);
   try {
     const info = await redis.info("server", "replication", "stats", "memory");
-    const findings = [checkIdentity(info), await checkCommands(redis, login), checkEviction(info)];
+    const findings = [checkIdentity(info), await checkCommands(redis, target), checkEviction(info)];
     return findings.map((finding) => ({ ...finding, detail: `${describeAddress(address)}: ${finding.detail}` }));
   } catch (error) {
     throw describeFailure(address, error);
@@ -69,7 +69,7 @@ function checkIdentity(info: string): Finding {
   };
 }
 
-async function checkCommands(redis: Redis, { username = "default" }: Login): Promise<Finding> {
+async function checkCommands(redis: Redis, target: RedisTarget): Promise<Finding> {
   let refused: string[];
   try {
     refused = (await redis.eval(FIND_REFUSED, 0, JSON.stringify(NEEDED_COMMANDS))) as string[];
@@ -78,10 +78,17 @@ async function checkCommands(redis: Redis, { username = "default" }: Login): Pro
     refused = ["EVAL"];
   }
   if (refused.length === 0) return { status: "ok", check: "commands", detail: "all that are needed are allowed" };
-  const names = ["EVAL", ...NEEDED_COMMANDS.map(([name]) => name)];
-  const rules = names.map((name) => `+${name}`.toLowerCase()).join(" ");
-  const fix = `undo any rename-command, and run: ACL SETUSER ${username} ~tenure:* &tenure:* ${rules}`;
+  const fix = `undo any rename-command, and run: ${aclCommand(target)}`;
   return { status: "fail", check: "commands", detail: `missing or not allowed: ${refused.join(", ")}`, fix };
+}
+
+/** It adds a selector, since Redis refuses a plain pattern for a user who already has all keys or channels. */
+export function aclCommand({ topology, login }: RedisTarget): string {
+  const names = ["EVAL", ...NEEDED_COMMANDS.map(([name]) => name)];
+  if (login.db !== 0) names.push("SELECT");
+  if (topology.kind === "cluster") names.push("CLUSTER|NODES");
+  const rules = names.map((name) => `+${name}`.toLowerCase()).join(" ");
+  return `ACL SETUSER ${login.username ?? "default"} (~tenure:* &tenure:* ${rules})`;
 }
 
 function checkEviction(info: string): Finding {

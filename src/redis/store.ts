@@ -37,7 +37,7 @@ export class RedisStore extends EventEmitter<{ availability: [failure: Error | u
   static async open(options: RedisStoreOptions): Promise<RedisStore> {
     const store = new RedisStore(options);
     try {
-      await refuseUnfit(options.target, await store.#watch.primaries());
+      await refuseUnfit(options.target, (await store.#watch.primaries()).named);
     } catch (error) {
       store.close();
       throw error;
@@ -114,8 +114,8 @@ export class RedisStore extends EventEmitter<{ availability: [failure: Error | u
   }
 }
 
-async function refuseUnfit({ login }: RedisTarget, primaries: Primary[]): Promise<void> {
-  const findings = await Promise.all(primaries.map(({ address }) => checkPrimary(login, address)));
+async function refuseUnfit(target: RedisTarget, primaries: Primary[]): Promise<void> {
+  const findings = await Promise.all(primaries.map(({ address }) => checkPrimary(target, address)));
   const failure = findings.flat().find(({ status }) => status === "fail");
   if (failure) throw new Error(`Redis at ${failure.detail}. To fix it, ${failure.fix}`);
 }

@@ -49,7 +49,9 @@ export function parseRedisUrl(text: string, tlsOptions: ConnectionOptions = {}):
 
   if (kind === "sentinel") {
     if (!name) throw new Error("a Sentinel URL ends with the primary's name: redis+sentinel://host:26379/NAME");
-    const [username, password] = SENTINEL_PARAMETERS.map((key) => url.searchParams.get(key) ?? undefined);
+    // A form would read "+" as a space, but generated passwords are full of them.
+    const query = new URLSearchParams(url.search.replaceAll("+", "%2B"));
+    const [username, password] = SENTINEL_PARAMETERS.map((key) => query.get(key) ?? undefined);
     const sentinelLogin = { tls, username, password, db: 0 };
     return { topology: { kind, seeds, name: decode(name) as string, login: sentinelLogin }, login };
   }

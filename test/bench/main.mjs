@@ -4,7 +4,9 @@ import { connect } from "tenure";
 import { Coordinator } from "../support/coordinator.mjs";
 import { RedisServer } from "../support/redis.mjs";
 import { runWorker, TTL_MS, takeover } from "./measures.mjs";
+import { outages } from "./outages.mjs";
 import { interleave, summarize, verdict } from "./report.mjs";
+import { rules } from "./rules.mjs";
 
 const PEERS = ["redlock", "redis-semaphore"];
 const ALL = ["tenure", ...PEERS];
@@ -41,11 +43,14 @@ const benchmarks = {
   },
 };
 
+const byDefault = Object.keys(benchmarks);
+Object.assign(benchmarks, { outages, rules });
+
 const { values, positionals } = parseArgs({
   options: { rounds: { type: "string", default: "5" } },
   allowPositionals: true,
 });
-const chosen = positionals.length > 0 ? positionals : Object.keys(benchmarks);
+const chosen = positionals.length > 0 ? positionals : byDefault;
 const unknown = chosen.find((name) => !Object.hasOwn(benchmarks, name));
 if (unknown) throw new Error(`no benchmark "${unknown}": choose from ${Object.keys(benchmarks).join(", ")}`);
 

@@ -67,7 +67,7 @@ export class ClusterLocator implements Locator {
       if (poller?.fresh && poller.fresh.answer.id !== choice.id) break;
       return confirmPrimary(address, poller, since);
     }
-    const verdict = `no majority of the Cluster's primaries, failed ones included, names an owner of slot ${slot}`;
+    const verdict = `no majority of the Cluster's primaries, failed ones included, names an owner of slot ${slot} (CLUSTER FORGET any that are gone for good)`;
     throw new Error(
       [this.#nodes.fresh.length > 0 ? verdict : "no Cluster node answers", ...this.#nodes.failures].join("; "),
     );

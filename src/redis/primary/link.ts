@@ -27,6 +27,7 @@ export class PrimaryLink {
   }
 
   async run(script: Script, namespace: string, input: object): Promise<unknown> {
+    if (this.#closed) throw new Error("the connection to Redis has been closed");
     this.#commands ??= this.#connect();
     const commands = this.#commands;
     let redis: Redis | undefined;

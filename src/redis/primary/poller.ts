@@ -5,7 +5,7 @@ import { type Address, describeAddress, type Login } from "../url.js";
 
 /** An answer counts for this long after it was asked for. A recovery's silent first second relies on that. */
 export const ANSWER_LIFETIME_MS = 1_000;
-const POLL_INTERVAL_MS = 200;
+export const POLL_INTERVAL_MS = 200;
 
 export interface Question<Answer> {
   login: Login;

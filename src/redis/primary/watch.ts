@@ -2,21 +2,28 @@ import { EventEmitter, once } from "node:events";
 import type { Address, RedisTarget } from "../url.js";
 import { ClusterLocator } from "./cluster.js";
 import type { Locator, Primary } from "./locator.js";
-import { ANSWER_LIFETIME_MS } from "./poller.js";
+import { ANSWER_LIFETIME_MS, POLL_INTERVAL_MS } from "./poller.js";
 import { SentinelLocator } from "./sentinel.js";
 import { SingleLocator } from "./single.js";
 
 /** Each step of connecting has its own limit, so an answer can come, too late to count, and leave no failure. */
 const LONGEST_WAIT_MS = 3 * ANSWER_LIFETIME_MS;
+/** A process that is starting on a busy machine can miss its first answers. A refusal is reported at once. */
+const SLOW_START_MS = 5_000;
+/** Voters are asked at different moments, so news of one shard can break the majority for all until the next round. */
+const DISAGREEMENT_MS = 2 * POLL_INTERVAL_MS;
 
 /** Keeps track of the named primaries, whatever the topology. Emits "polled" after each answer or failure. */
 export class PrimaryWatch extends EventEmitter<{ polled: [] }> {
   readonly #locator: Locator;
+  readonly #patienceMs: number;
   #stopped = false;
+  #servedAt = performance.now();
 
   constructor({ topology, login }: RedisTarget) {
     super();
     this.setMaxListeners(0);
+    this.#patienceMs = topology.kind === "single" ? 0 : DISAGREEMENT_MS;
     const polled = () => void this.emit("polled");
     if (topology.kind === "sentinel") this.#locator = new SentinelLocator(topology, login, polled);
     else if (topology.kind === "cluster") this.#locator = new ClusterLocator(topology.seeds, login, polled);
@@ -28,20 +35,36 @@ export class PrimaryWatch extends EventEmitter<{ polled: [] }> {
     return this.#settled(() => this.#locator.primaryOf(slot));
   }
 
-  /** One for each shard that has one. Rejects, with the cause, when no shard has. */
-  primaries(): Promise<Primary[]> {
-    return this.#settled(() => {
-      const { named, failure } = this.#survey();
-      if (failure && (named.length === 0 || this.#locator.pending)) throw failure;
-      return named;
-    });
+  /** One for each shard that has one, and why another has none. Rejects, with the cause, when no shard has. */
+  async primaries(): Promise<{ named: Primary[]; failure?: Error }> {
+    const complete = () => {
+      const { failure } = this.#survey();
+      if (failure) throw failure;
+    };
+    const giveUpAt = performance.now() + SLOW_START_MS;
+    await this.#settled(complete).catch(() => {});
+    let survey = this.#survey();
+    while (survey.named.length === 0 && /timed out|ETIMEDOUT/.test(`${survey.failure}`)) {
+      if (performance.now() > giveUpAt) break;
+      await once(this, "polled");
+      await this.#settled(complete).catch(() => {});
+      survey = this.#survey();
+    }
+    if (survey.named.length > 0) return survey;
+    const { message } = survey.failure as Error;
+    if (!/ECONNRESET|ETIMEDOUT|EPIPE|Connection is closed|wrong version/.test(message)) throw survey.failure;
+    throw new Error(`${message} (a port with TLS needs a rediss URL, and one without it a redis URL)`);
   }
 
   /** Why no shard has a primary, if that is so and no answer is on its way. */
   outage(): Error | "unknown" | undefined {
     const { named, failure } = this.#survey();
-    if (named.length > 0) return undefined;
-    return this.#locator.pending ? "unknown" : failure;
+    const now = performance.now();
+    if (named.length > 0) {
+      this.#servedAt = now;
+      return undefined;
+    }
+    return this.#locator.pending || now < this.#servedAt + this.#patienceMs ? "unknown" : failure;
   }
 
   knows(address: Address): boolean {
@@ -69,12 +92,13 @@ export class PrimaryWatch extends EventEmitter<{ polled: [] }> {
   }
 
   async #settled<Result>(read: () => Result): Promise<Result> {
-    const giveUpAt = performance.now() + LONGEST_WAIT_MS;
+    const startedAt = performance.now();
     for (;;) {
       try {
         return read();
       } catch (error) {
-        if (this.#stopped || !this.#locator.pending || performance.now() > giveUpAt) throw error;
+        const limitMs = this.#locator.pending ? LONGEST_WAIT_MS : this.#patienceMs;
+        if (this.#stopped || performance.now() - startedAt >= limitMs) throw error;
       }
       await once(this, "polled");
     }

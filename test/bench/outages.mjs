@@ -1,0 +1,45 @@
+import { loadavg } from "node:os";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Process } from "../support/process.mjs";
+import { SentinelSet } from "../support/topologies/index.mjs";
+import { TTL_MS } from "./measures.mjs";
+import { summarize, verdict } from "./report.mjs";
+
+const CLIENTS = 1_000;
+
+/** Kills one server after another under a crowd, and watches each death for longer than a lease lasts. */
+export async function outages() {
+  const redis = await SentinelSet.start({ downAfterMs: 5_000 });
+  let crowd;
+  try {
+    const start = () => redis.startCoordinator({ maxTtl: `${TTL_MS}ms` });
+    const coordinators = [await start(), await start()];
+    const settings = { addresses: coordinators.map(({ address }) => address), count: CLIENTS, ttlMs: TTL_MS };
+    crowd = new Process(process.execPath, [join(import.meta.dirname, "crowd.mjs"), JSON.stringify(settings)]);
+    await crowd.waitFor(/^ready/m);
+    const tally = async (label) => {
+      crowd.child.stdin.write(`${label}\n`);
+      return JSON.parse((await crowd.waitFor(new RegExp(`^${label} (.*)\n`, "m")))[1]);
+    };
+    await sleep(2_000);
+    await tally("warm");
+
+    const [replica] = await redis.replicas();
+    const victims = { nothing: undefined, replica, Sentinel: redis.sentinels[0], coordinator: coordinators[0] };
+    const samples = {};
+    for (const [name, victim] of Object.entries(victims)) {
+      await victim?.stop();
+      await sleep(TTL_MS + 1_000);
+      samples[name] = [{ ...(await tally(name)), load: loadavg()[0] }];
+    }
+    const { nothing: _control, ...faults } = summarize(`${CLIENTS} clients, by what was killed`, samples);
+    for (const [name, { locksLost, longestWaitMs }] of Object.entries(faults)) {
+      verdict(`locks lost with a ${name}`, locksLost, { atMost: 0 });
+      verdict(`longest wait in ms on losing a ${name}`, longestWaitMs, { atMost: 2_000 });
+    }
+  } finally {
+    await crowd?.stop();
+    await redis.stop();
+  }
+}

@@ -1,0 +1,31 @@
+// A coordinator without the three rules, to measure their cost: it polls nothing, believes every reply, and has the
+// script skip its checks. It is not safe, and is not in the package.
+import { createRequire } from "node:module";
+
+const load = (path) => createRequire(import.meta.url)(`../../dist/src/${path}.js`);
+const { openAccess } = load("cli/serve/access");
+const { Coordinator } = load("coordinator/coordinator");
+const { DEFAULT_LIMITS } = load("coordinator/limits");
+const { GrpcServer } = load("grpc/server");
+const { openConnection } = load("redis/connection");
+const { scripts } = load("redis/scripts");
+const { parseRedisUrl } = load("redis/url");
+const { createLog } = load("telemetry/log");
+
+const [url, maxTtlMs] = process.argv.slice(2);
+const { login, topology } = parseRedisUrl(url);
+const redis = await openConnection(login, topology.address, 2_000);
+const store = {
+  async apply(batch) {
+    const reply = await scripts.batch.run(redis, batch.namespace, { ...batch, durable: true });
+    const [applied, epoch, lastToken, cause, silenceMs, recoveryMs, nextSweepMs, events] = reply;
+    return { applied: applied === 1, epoch, lastToken, cause, silenceMs, recoveryMs, nextSweepMs, events };
+  },
+  // Hints pass only between coordinators.
+  onHint() {},
+};
+
+const log = createLog("warn");
+const { gate } = await openAccess("127.0.0.1", {}, log);
+const coordinator = new Coordinator({ store, log, limits: DEFAULT_LIMITS, maxTtlMs: () => Number(maxTtlMs) });
+console.log(`listening on 127.0.0.1:${await new GrpcServer(coordinator, log, gate).listen("127.0.0.1", 0)}`);
