@@ -6,6 +6,7 @@ import { MAX_PATIENCE_MS, Stream, type StreamListener } from "./stream.js";
 
 const MIN_ATTEMPT_MS = 100;
 const MAX_ATTEMPT_MS = 8_000;
+const RESTATING_MS_PER_REQUEST = 0.1;
 const MAX_UNANSWERED_ATTEMPTS = 4;
 const FIRST_BACKOFF_MS = 20;
 const MAX_BACKOFF_MS = 2_000;
@@ -145,7 +146,7 @@ export class Link implements StreamListener {
     this.#retryTimer = undefined;
     const endpoint = this.#spare ?? this.endpoints.dial(this.#turn++);
     const open = this.listener.describe(++this.#lastNumber);
-    this.#current = new Stream(endpoint, this.endpoints, open, this.#patienceMs(), this);
+    this.#current = new Stream(endpoint, this.endpoints, open, this.#patienceMs() + this.#restatingMs(open), this);
     this.#keepSpare(undefined);
   }
 
@@ -165,6 +166,11 @@ export class Link implements StreamListener {
     const remainingMs = this.listener.remainingMs();
     const first = remainingMs > 0 ? Math.min(Math.max(remainingMs / 3, MIN_ATTEMPT_MS), MAX_PATIENCE_MS) : 2_000;
     return Math.min(first * 1.5 ** this.#rounds, remainingMs > 0 ? MAX_PATIENCE_MS : MAX_ATTEMPT_MS);
+  }
+
+  /** A large lease takes a while to restate, and a second attempt would only queue behind the first. */
+  #restatingMs({ requests }: LeaseRequest_Open): number {
+    return requests.length * RESTATING_MS_PER_REQUEST;
   }
 
   #backoffMs(error: TenureError): number {
