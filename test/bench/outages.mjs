@@ -26,10 +26,16 @@ export async function outages() {
     await tally("warm");
 
     const [replica] = await redis.replicas();
-    const victims = { nothing: undefined, replica, Sentinel: redis.sentinels[0], coordinator: coordinators[0] };
+    const kills = {
+      nothing: () => {},
+      replica: () => replica.stop(),
+      Sentinel: () => redis.sentinels[0].stop(),
+      "coordinator with half the clients": () => coordinators[0].stop(),
+      "coordinator with all of them": () => coordinators[0].restart().then(() => coordinators[1].stop()),
+    };
     const samples = {};
-    for (const [name, victim] of Object.entries(victims)) {
-      await victim?.stop();
+    for (const [name, kill] of Object.entries(kills)) {
+      await kill();
       await sleep(TTL_MS + 1_000);
       samples[name] = [{ ...(await tally(name)), load: loadavg()[0] }];
     }

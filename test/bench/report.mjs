@@ -19,8 +19,8 @@ export function summarize(title, samples) {
     for (const figure of Object.keys(results[0])) {
       const values = results.map((result) => result[figure]);
       medians[contender][figure] = median(values);
-      table[contender][figure] =
-        `${show(median(values))} (${show(Math.min(...values))} to ${show(Math.max(...values))})`;
+      const range = values.length > 1 ? ` (${show(Math.min(...values))} to ${show(Math.max(...values))})` : "";
+      table[contender][figure] = show(median(values)) + range;
     }
   }
   console.log(`\n${title}`);

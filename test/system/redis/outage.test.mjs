@@ -26,6 +26,7 @@ test.concurrent.for([
   const rival = await deployment.client();
   const primary = await deployment.redis.primary();
   const recovery = nextRecovery(deployment.coordinators[0]);
+  const killedAt = Date.now();
   await primary.stop();
   await recover(primary);
 
@@ -35,5 +36,7 @@ test.concurrent.for([
   // A token is Redis's clock in microseconds.
   const lateMs = Number((await rival.acquire("new")).token) / 1000 - (Date.parse(time) + recoveryMs);
   expect(Math.abs(lateMs)).toBeLessThan(2_000);
+  const losses = locks.filter((lock) => !lock.held).map((lock) => lock.signal.reason.message);
+  expect(losses, `Redis was back after ${Date.parse(time) - killedAt} ms`).toEqual([]);
   for (const lock of locks) await expectKept(lock, rival);
 });
