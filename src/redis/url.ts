@@ -81,6 +81,6 @@ function decode(text: string): string | undefined {
   try {
     return decodeURIComponent(text) || undefined;
   } catch {
-    throw new Error('the Redis URL has a bare "%": write it as %25');
+    throw new Error('the Redis URL has a bare "%": percent-encode it as %25');
   }
 }
