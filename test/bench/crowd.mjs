@@ -10,8 +10,7 @@ const fresh = () => ({ grants: 0, locksLost: 0, longestWaitMs: 0 });
 let tally = fresh();
 
 async function join(index) {
-  // A client starts with its first address.
-  const client = await connect({ address: (index % 2 ? addresses.toReversed() : addresses).join(), ttlMs });
+  const client = await connect({ address: addresses.join(), ttlMs });
   const lock = await client.acquire(`held/${index}`);
   lock.signal.addEventListener("abort", () => tally.locksLost++);
   return client;

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect } from "vitest";
-import { enqueue, eventually, sceneTests } from "../support/scene.mjs";
+import { enqueue, eventually, sceneTests, sdk } from "../support/scene.mjs";
 
 /** Nothing here may be lost by accident, so leases leave room for a busy machine. */
 const TTL = 6_000;
@@ -233,4 +233,20 @@ test("one renewal covers every lock, and counts from when it was sent", async (s
   await once(client, "deadline");
   expect(locks[0].remainingMs).toBeLessThan(TTL - delayMs);
   expect(locks.filter((lock) => !lock.held)).toEqual([]);
+});
+
+test("clients with the same list of addresses spread over them", async (scene) => {
+  const relays = [await scene.relay(), await scene.relay()];
+  const address = relays.map((relay) => relay.address).join();
+  const cut = [];
+  // All 24 would draw alike once in eight million runs.
+  for (let index = 0; index < 24; index++) {
+    const client = await sdk.connect({ address, namespace: scene.namespace, dropGraceMs: 0 });
+    scene.own({ stop: () => client.close() });
+    cut.push({ client, lock: await client.acquire(`spread/${index}`) });
+  }
+  relays[0].reset();
+  await eventually(() => expect(cut.some(({ lock }) => !lock.held)).toBe(true));
+  expect(cut.some(({ lock }) => lock.held)).toBe(true);
+  await Promise.all(cut.map(({ client }) => client.close()));
 });

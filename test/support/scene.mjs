@@ -56,12 +56,16 @@ class Scene {
   /** `via` is anything with an address, or a list of such. */
   async client({ via = this.coordinator, ...options } = {}) {
     const address = [via].flat().map((each) => each.address);
-    const client = await sdk.connect({
+    // A client draws its first address as it is made. These tests need it to be the first that they list.
+    const draw = vi.spyOn(Math, "random").mockReturnValueOnce(0);
+    const connecting = sdk.connect({
       address: address.join(),
       namespace: this.namespace,
       ttlMs: this.ttlMs,
       ...options,
     });
+    draw.mockRestore();
+    const client = await connecting;
     this.#clients.push(client);
     return client;
   }

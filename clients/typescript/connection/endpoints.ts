@@ -1,3 +1,4 @@
+import { isIPv4 } from "node:net";
 import { Client as Channel, type ChannelOptions, Metadata, type StatusObject, status } from "@grpc/grpc-js";
 import { errorFor, InvalidArgumentError, type Reason, type TenureError, UnavailableError } from "../errors.js";
 import type { ConnectOptions } from "../options.js";
@@ -20,12 +21,17 @@ const CHANNEL_OPTIONS: ChannelOptions = {
 /** A connection to one coordinator, which closes when its last user leaves. */
 export class Endpoint {
   readonly #users = new Set<object>();
+  readonly #dialledAt = performance.now();
 
   constructor(
     readonly address: string,
     readonly channel: Channel,
     readonly security: Security,
   ) {}
+
+  get ageMs(): number {
+    return performance.now() - this.#dialledAt;
+  }
 
   join(user: object): void {
     this.#users.add(user);
@@ -46,7 +52,10 @@ export class Endpoints {
 
   constructor({ address, namespace, apiKey, tls }: ConnectOptions) {
     const list = address ?? (process.env.TENURE_ADDRESS || `127.0.0.1:${DEFAULT_PORT}`);
-    this.addresses = String(list).split(",").map(parseAddress);
+    const addresses = String(list).split(",").map(parseAddress);
+    // Clients spread over the coordinators, so that the death of one does not move them all at once.
+    const first = Math.floor(Math.random() * addresses.length);
+    this.addresses = [...addresses.slice(first), ...addresses.slice(0, first)];
     const name = namespace ?? (process.env.TENURE_NAMESPACE || "default");
     if (!/^[\w.-]{1,64}$/.test(name)) {
       throw new InvalidArgumentError('a namespace has 1 to 64 ASCII letters, digits, ".", "_" or "-"');
@@ -62,17 +71,17 @@ export class Endpoints {
     return this.#metadata;
   }
 
-  /** A new connection. Successive turns go round the addresses. */
-  dial(turn: number): Endpoint {
-    const address = this.addresses[turn % this.addresses.length] as string;
+  dial(address: string): Endpoint {
     const { credentials, options } = this.#security.forAddress(address);
-    const channel = new Channel(`dns:${address}`, credentials, { ...CHANNEL_OPTIONS, ...options });
+    // The DNS scheme sets up a resolver for each channel, even for a number.
+    const scheme = isIPv4(address.slice(0, address.lastIndexOf(":"))) ? "ipv4" : "dns";
+    const channel = new Channel(`${scheme}:${address}`, credentials, { ...CHANNEL_OPTIONS, ...options });
     return new Endpoint(address, channel, this.#security);
   }
 
   /** The connection that calls outside the lease share. */
   shared(): Endpoint {
-    this.#shared ??= this.dial(this.#sharedTurn++);
+    this.#shared ??= this.dial(this.addresses[this.#sharedTurn++ % this.addresses.length] as string);
     this.#shared.join(this);
     return this.#shared;
   }

@@ -7,6 +7,7 @@ import { MAX_PATIENCE_MS, Stream, type StreamListener } from "./stream.js";
 const MIN_ATTEMPT_MS = 100;
 const MAX_ATTEMPT_MS = 8_000;
 const RESTATING_MS_PER_REQUEST = 0.1;
+const CROWDED_CONNECT_MS = 3_000;
 const MAX_UNANSWERED_ATTEMPTS = 4;
 const FIRST_BACKOFF_MS = 20;
 const MAX_BACKOFF_MS = 2_000;
@@ -144,10 +145,21 @@ export class Link implements StreamListener {
 
   #attempt(): void {
     this.#retryTimer = undefined;
-    const endpoint = this.#spare ?? this.endpoints.dial(this.#turn++);
+    const endpoint = this.#spare ?? this.#nextEndpoint();
     const open = this.listener.describe(++this.#lastNumber);
     this.#current = new Stream(endpoint, this.endpoints, open, this.#patienceMs() + this.#restatingMs(open), this);
     this.#keepSpare(undefined);
+  }
+
+  /**
+   * When a coordinator dies, its whole crowd arrives at the next one, and a second connection each would swamp that.
+   * A lone address may be a balancer, where a new connection is the only way to another coordinator.
+   */
+  #nextEndpoint(): Endpoint {
+    const { addresses } = this.endpoints;
+    const address = addresses[this.#turn++ % addresses.length] as string;
+    const last = this.#older.findLast(({ opened, endpoint }) => !opened && endpoint.address === address)?.endpoint;
+    return last && addresses.length > 1 && last.ageMs < CROWDED_CONNECT_MS ? last : this.endpoints.dial(address);
   }
 
   #keepSpare(endpoint: Endpoint | undefined): void {
