@@ -1,6 +1,7 @@
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { setTimeout as sleep } from "node:timers/promises";
 import { Redis } from "ioredis";
 import { freePort, Process, temporaryDirectory } from "../process.mjs";
 
@@ -39,7 +40,8 @@ export class RedisNode {
   }
 
   async snapshot() {
-    await this.call("SAVE");
+    // A replica's full sync keeps the server saving for a moment.
+    while (!(await this.call("SAVE").catch(unlessBusySaving))) await sleep(20);
     return readFileSync(join(this.directory, "dump.rdb"));
   }
 
@@ -102,4 +104,8 @@ export function majority(voters, ask) {
       return answer;
     }),
   );
+}
+
+function unlessBusySaving(error) {
+  if (!/save already in progress/.test(error.message)) throw error;
 }
