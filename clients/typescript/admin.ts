@@ -1,39 +1,76 @@
-import type { Endpoints } from "./connection/endpoints.js";
-import { unaryCall } from "./connection/unary.js";
+import { checkCount, checkKeys, checkName } from "./checks.js";
+import type { Calls } from "./connection/calls.js";
 import { fromDuration } from "./duration.js";
-import { AdminServiceService, type Holder } from "./gen/tenure/v1/admin.js";
+import { AdminServiceService } from "./gen/tenure/v1/admin.js";
+import type { Holder, LockStatus } from "./gen/tenure/v1/lock_status.js";
 
-export interface HolderInfo {
-  token: bigint;
+export interface WaiterInfo {
   leaseId: string;
   host: string;
   pid: number;
   label: string;
+  /** Since it joined the queue, or was granted. */
   ageMs: number;
   /** Until its lease expires, unless that is renewed. */
   timeLeftMs: number;
+  /** 0 if exclusive. Otherwise its share of a semaphore, or 1 for a shared lock. */
+  weight: number;
+  value: string;
 }
 
+export interface HolderInfo extends WaiterInfo {
+  token: bigint;
+  /** It has been told to let go. */
+  revoked: boolean;
+}
+
+/** A lock with no holder and no waiter is free. */
 export interface LockInfo {
   name: string;
+  /** Oldest first, and only the first of many. */
   holders: HolderInfo[];
+  holderCount: number;
   waiters: number;
+  /** Of a semaphore, or 0. */
+  limit: number;
 }
 
-export async function* listLocks(endpoints: Endpoints, prefix: string): AsyncGenerator<LockInfo> {
+export interface LockDetails extends LockInfo {
+  /** Next in line first. */
+  queue: WaiterInfo[];
+  /** How long until grants resume, or 0 outside a recovery. In one, a holder may be missing. */
+  recoveryMs: number;
+}
+
+export async function* listLocks(calls: Calls, prefix: string): AsyncGenerator<LockInfo> {
   // Redis can return a lock twice while its table grows or shrinks.
   const seen = new Set<string>();
   let pageToken = "";
   do {
-    const page = await unaryCall(endpoints, AdminServiceService.listLocks, { prefix, pageToken });
-    for (const { name, holders, waiters } of page.locks) {
-      if (seen.size < seen.add(name).size) yield { name, holders: holders.map(toHolderInfo), waiters };
-    }
+    const page = await calls.once(AdminServiceService.listLocks, { prefix, pageToken });
+    for (const lock of page.locks) if (seen.size < seen.add(lock.name).size) yield toLockInfo(lock);
     pageToken = page.nextPageToken;
   } while (pageToken);
 }
 
-function toHolderInfo({ token, leaseId, owner, age, timeLeft }: Holder): HolderInfo {
+export async function inspectLock(calls: Calls, name: string, options: { most?: number }): Promise<LockDetails> {
+  checkName(name);
+  checkKeys(options, ["most"]);
+  checkCount("most", options.most);
+  const { lock, queue, recovery } = await calls.once(AdminServiceService.inspectLock, {
+    name,
+    most: options.most ?? 0,
+  });
+  return { ...toLockInfo(lock as LockStatus), queue: queue.map(toWaiterInfo), recoveryMs: fromDuration(recovery) ?? 0 };
+}
+
+export function toLockInfo({ name, holders, holderCount, waiters, limit }: LockStatus): LockInfo {
+  const toHolderInfo = (holder: Holder) => ({ token: holder.token, ...toWaiterInfo(holder), revoked: holder.revoked });
+  return { name, holders: holders.map(toHolderInfo), holderCount, waiters, limit };
+}
+
+function toWaiterInfo({ leaseId, owner, age, timeLeft, weight, value }: Holder): WaiterInfo {
   const { host = "", pid = 0, label = "" } = owner ?? {};
-  return { token, leaseId, host, pid, label, ageMs: fromDuration(age) ?? 0, timeLeftMs: fromDuration(timeLeft) ?? 0 };
+  const times = { ageMs: fromDuration(age) ?? 0, timeLeftMs: fromDuration(timeLeft) ?? 0 };
+  return { leaseId, host, pid, label, ...times, weight, value };
 }

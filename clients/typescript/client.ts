@@ -1,14 +1,14 @@
 import { EventEmitter } from "node:events";
-import { type LockInfo, listLocks } from "./admin.js";
+import { inspectLock, type LockDetails, type LockInfo, listLocks } from "./admin.js";
+import { checkKeys, checkType } from "./checks.js";
+import { Calls } from "./connection/calls.js";
 import { Endpoints } from "./connection/endpoints.js";
-import {
-  ClientClosedError,
-  DeniedError,
-  InvalidArgumentError,
-  LockBusyError,
-  type TenureError,
-  UnavailableError,
-} from "./errors.js";
+import { Election } from "./election.js";
+import { DeniedError, InvalidArgumentError, LockBusyError, type TenureError, UnavailableError } from "./errors.js";
+import { Job } from "./jobs/job.js";
+import { type OncePerOptions, oncePer } from "./jobs/once-per.js";
+import type { JobOptions } from "./jobs/options.js";
+import { type JobInfo, listJobs } from "./jobs/records.js";
 import type { Grant } from "./lease/grant.js";
 import { Lease } from "./lease/lease.js";
 import type { Lock } from "./lock.js";
@@ -17,11 +17,12 @@ import {
   type ConnectOptions,
   checkAcquireOptions,
   checkConnectOptions,
-  checkKeys,
-  checkName,
-  checkType,
+  checkNames,
+  TRY_OPTIONS,
   type TryOptions,
 } from "./options.js";
+import { type Seedings, Sequence, type SequenceOptions } from "./sequence.js";
+import { type WatchOptions, type WatchTarget, watch } from "./watch.js";
 
 export interface ClientEvents {
   /** A coordinator has opened or resumed the lease. */
@@ -32,6 +33,8 @@ export interface ClientEvents {
   deadline: [];
 }
 
+/** Several names are granted all at once or not at all, whatever their order. */
+type Names = string | readonly string[];
 type Body<Result> = (lock: Lock) => Result | PromiseLike<Result>;
 
 /** Rejects at once if no coordinator answers, or if one refuses the options. */
@@ -59,7 +62,8 @@ async function mayRead(client: Client): Promise<boolean> {
 
 /** One lease, which any number of tasks may share. They exclude each other, as locks are not re-entrant. */
 export class Client extends EventEmitter<ClientEvents> implements AsyncDisposable {
-  readonly #endpoints: Endpoints;
+  readonly #calls: Calls;
+  readonly #seedings: Seedings = new Map();
   readonly #lease: Lease;
 
   /** Use `connect`. */
@@ -71,8 +75,9 @@ export class Client extends EventEmitter<ClientEvents> implements AsyncDisposabl
     };
     // Listeners run apart from the client's own work, so that one which throws or calls back in breaks nothing.
     const later = queueMicrotask;
-    this.#endpoints = new Endpoints(options);
-    this.#lease = new Lease(this.#endpoints, options, {
+    const endpoints = new Endpoints(options);
+    this.#calls = new Calls(endpoints);
+    this.#lease = new Lease(endpoints, options, {
       connected: () => {
         later(() => this.emit("connected"));
         answered();
@@ -93,13 +98,13 @@ export class Client extends EventEmitter<ClientEvents> implements AsyncDisposabl
   }
 
   /** Waits for the lock. The caller must release it, by `await using` or `release`. */
-  async acquire(name: string, options: AcquireOptions = {}): Promise<Lock> {
+  async acquire(name: Names, options: AcquireOptions = {}): Promise<Lock> {
     return await this.#acquire(name, options);
   }
 
   /** Resolves with null if the lock is held. Rejects with `UnavailableError` if nobody can tell. */
-  async tryAcquire(name: string, options: TryOptions = {}): Promise<Lock | null> {
-    checkKeys(options, ["signal"]);
+  async tryAcquire(name: Names, options: TryOptions = {}): Promise<Lock | null> {
+    checkKeys(options, TRY_OPTIONS);
     try {
       return await this.#acquire(name, { ...options, waitMs: 0 });
     } catch (error) {
@@ -112,16 +117,19 @@ export class Client extends EventEmitter<ClientEvents> implements AsyncDisposabl
    * Runs `body` under the lock, and releases it after. If the lock was lost meanwhile, rejects with a
    * `LockLostError` that carries the body's result, unless the body threw.
    */
-  withLock<Result>(name: string, body: Body<Result>): Promise<Result>;
-  withLock<Result>(name: string, options: AcquireOptions | undefined, body: Body<Result>): Promise<Result>;
-  async withLock<Result>(name: string, second?: AcquireOptions | Body<Result>, third?: Body<Result>): Promise<Result> {
+  withLock<Result>(name: Names, body: Body<Result>): Promise<Result>;
+  withLock<Result>(name: Names, options: AcquireOptions | undefined, body: Body<Result>): Promise<Result>;
+  async withLock<Result>(name: Names, second?: AcquireOptions | Body<Result>, third?: Body<Result>): Promise<Result> {
     const [options = {}, body] = typeof second === "function" ? [undefined, second] : [second, third];
     if (typeof body !== "function" || (third !== undefined && body !== third)) {
       throw new InvalidArgumentError("withLock needs a function as its last argument");
     }
     const grant = await this.#acquire(name, options);
     // Another body may have blocked the event loop since the grant.
-    if (!grant.held) throw grant.loss;
+    if (!grant.held) {
+      void grant.release();
+      throw grant.loss;
+    }
     let result: Result;
     try {
       result = await body(grant);
@@ -136,13 +144,45 @@ export class Client extends EventEmitter<ClientEvents> implements AsyncDisposabl
   async *locks(options: { prefix?: string } = {}): AsyncGenerator<LockInfo> {
     checkKeys(options, ["prefix"]);
     checkType("prefix", options.prefix, "string");
-    if (this.#lease.closed) throw new ClientClosedError();
-    yield* listLocks(this.#endpoints, options.prefix ?? "");
+    yield* listLocks(this.#calls, options.prefix ?? "");
   }
 
-  /** Frees every lock, telling its holder that it is lost, and ends every wait. Safe to call twice. */
+  /** One lock, with up to `most` (by default 100) of its holders and of its waiters. */
+  inspect(name: string, options: { most?: number } = {}): Promise<LockDetails> {
+    return inspectLock(this.#calls, name, options);
+  }
+
+  /** The present state of a lock, or of all under a prefix, and then each change. It ends when the client closes. */
+  watch(target: WatchTarget, options: WatchOptions = {}): AsyncGenerator<LockInfo> {
+    return watch(this.#calls, target, options);
+  }
+
+  election(name: string): Election {
+    return new Election(this, name);
+  }
+
+  sequence(name: string, options: SequenceOptions): Sequence {
+    return new Sequence({ client: this, calls: this.#calls, seedings: this.#seedings }, name, options);
+  }
+
+  /** With `produce` or `consume`, this process works on the job until it is closed. With no options it only refers to it. */
+  job<Item = unknown>(name: string, options: JobOptions<Item> = {}): Promise<Job<Item>> {
+    return Job.open(this, this.#calls, name, options);
+  }
+
+  /** The jobs of this namespace, in no order. */
+  jobs(): AsyncGenerator<JobInfo> {
+    return listJobs(this.#calls);
+  }
+
+  /** Whether a period has passed since `name` last began. With `lock`, a true answer records that it begins now. */
+  oncePer(name: string, options: OncePerOptions): Promise<boolean> {
+    return oncePer(this.#calls, name, options);
+  }
+
+  /** Frees every lock, telling its holder that it is lost, and ends every wait, watch and job. Safe to call twice. */
   async close(): Promise<void> {
-    this.#endpoints.discard();
+    this.#calls.close();
     await this.#lease.close();
   }
 
@@ -150,9 +190,9 @@ export class Client extends EventEmitter<ClientEvents> implements AsyncDisposabl
     return this.close();
   }
 
-  #acquire(name: string, options: AcquireOptions): Promise<Grant> {
-    checkName(name);
+  #acquire(name: Names, options: AcquireOptions): Promise<Grant> {
+    const names = checkNames(name);
     checkAcquireOptions(options);
-    return this.#lease.acquire(name, options);
+    return this.#lease.acquire(names, options);
   }
 }

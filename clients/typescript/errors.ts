@@ -37,6 +37,12 @@ export class LockLostError extends TenureError {
   }
 }
 
+/** The lock is in use with another semaphore limit, or with none. */
+export class LimitMismatchError extends TenureError {}
+
+/** There is no such job or run. */
+export class NotFoundError extends TenureError {}
+
 /** The API key is missing, unknown, or lacks the role. */
 export class DeniedError extends TenureError {}
 
@@ -76,6 +82,11 @@ export function errorFor(reason: Reason, message: string, retryAfterMs?: number)
     case "LIMIT_EXCEEDED":
     case "STORE_FULL":
       return new LimitExceededError(message, reason);
+    case "LIMIT_MISMATCH":
+      return new LimitMismatchError(message, reason);
+    case "NOT_FOUND":
+      return new NotFoundError(message, reason);
+    case "WRONG_STATE":
     case "PROTOCOL_VIOLATION":
       return new TenureError(message, reason);
     default:

@@ -1,16 +1,25 @@
-export type { HolderInfo, LockInfo } from "./admin.js";
+export type { HolderInfo, LockDetails, LockInfo, WaiterInfo } from "./admin.js";
 export { type Client, type ClientEvents, connect } from "./client.js";
+export type { CampaignOptions, Election, Leader, Leadership } from "./election.js";
 export {
   ClientClosedError,
   DeniedError,
   InvalidArgumentError,
   LimitExceededError,
+  LimitMismatchError,
   LockBusyError,
   LockLostError,
+  NotFoundError,
   type Reason,
   TenureError,
   UnavailableError,
   WaitTimeoutError,
 } from "./errors.js";
+export type { Job } from "./jobs/job.js";
+export type { OncePerOptions } from "./jobs/once-per.js";
+export type { ItemClaim, JobOptions, RunClaim, RunRef } from "./jobs/options.js";
+export type { JobInfo, RunInfo } from "./jobs/records.js";
 export type { Lock } from "./lock.js";
 export type { AcquireOptions, ConnectOptions, QueueStatus, TlsOptions, TryOptions } from "./options.js";
+export type { Sequence, SequenceOptions } from "./sequence.js";
+export type { WatchOptions, WatchTarget } from "./watch.js";

@@ -1,11 +1,16 @@
-/** One grant of one lock. */
+/** One grant of one lock, or of several at once. */
 export interface Lock extends AsyncDisposable {
+  /** The first of `names`. */
   readonly name: string;
+  readonly names: readonly string[];
   /** Higher than that of every earlier grant of this name. Pass it to storage with each write. */
   readonly token: bigint;
   /** Read from the clock each time. Once false, it stays false. */
   readonly held: boolean;
-  /** How long the lock is sure to be held if nothing more is heard. A broken connection can shorten it. */
+  /**
+   * How long nobody else can be granted the lock, if nothing more is heard. A broken connection can shorten it. After a
+   * revocation or a maximum hold, it is the time left to stop the work.
+   */
   readonly remainingMs: number;
   /** Aborts, with a `LockLostError`, when the lock is lost. A release does not abort it. */
   readonly signal: AbortSignal;

@@ -1,12 +1,14 @@
+import { checkCount, checkKeys, checkMs, checkName, checkSignal, checkText, checkType, YEAR_MS } from "./checks.js";
 import { InvalidArgumentError } from "./errors.js";
 
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
-const MAX_NAME_BYTES = 512;
+const MAX_NAMES = 64;
+const MAX_VALUE_BYTES = 1_024;
 const MAX_LABEL_BYTES = 256;
 
 const CONNECT_OPTIONS = ["address", "namespace", "ttlMs", "dropGraceMs", "label", "apiKey", "tls"];
 const TLS_OPTIONS = ["caFile", "certFile", "keyFile", "serverName"] as const;
-const ACQUIRE_OPTIONS = ["waitMs", "signal", "onQueued"];
+export const TRY_OPTIONS = ["signal", "mode", "limit", "weight", "maxHoldMs", "value"];
+const ACQUIRE_OPTIONS = ["waitMs", "onQueued", ...TRY_OPTIONS];
 
 /** Paths of PEM files, which are read again for each new connection. */
 export interface TlsOptions {
@@ -47,6 +49,16 @@ export interface QueueStatus {
 export interface TryOptions {
   /** Cancels the wait. It has no effect once the lock is granted. */
   signal?: AbortSignal;
+  /** Shared grants are held together. Default: "exclusive". */
+  mode?: "exclusive" | "shared";
+  /** Makes the lock a semaphore of this size. All who use it at one time must give the same. */
+  limit?: number;
+  /** How much of `limit` to take. Default: 1. */
+  weight?: number;
+  /** The grant is revoked after this long, for work that hangs while its process lives. Default: never. */
+  maxHoldMs?: number;
+  /** Up to 1,024 bytes that those who list or watch the lock can see. */
+  value?: string;
 }
 
 export interface AcquireOptions extends TryOptions {
@@ -76,48 +88,29 @@ function checkTls(tls: ConnectOptions["tls"]): void {
   for (const option of TLS_OPTIONS) checkType(`tls.${option}`, tls[option], "string");
 }
 
-/** Or `acquire(name, { timeout: 5000 })` would wait for ever. */
-export function checkKeys(options: object, known: readonly string[]): void {
-  checkObject(options);
-  if (options instanceof AbortSignal) throw new InvalidArgumentError("pass a signal as { signal }");
-  for (const key in options) {
-    if (known.includes(key)) continue;
-    throw new InvalidArgumentError(`unknown option ${JSON.stringify(key)}; the options are ${known.join(", ")}`);
-  }
-}
-
 export function checkAcquireOptions(options: AcquireOptions): void {
   checkKeys(options, ACQUIRE_OPTIONS);
+  const { mode, limit, weight, maxHoldMs, value } = options;
   checkMs("waitMs", options.waitMs);
   checkType("onQueued", options.onQueued, "function");
-  if (options.signal && typeof options.signal.throwIfAborted !== "function") {
-    throw new InvalidArgumentError("signal must be an AbortSignal");
+  checkSignal(options.signal);
+  if (mode !== undefined && mode !== "shared" && mode !== "exclusive") {
+    throw new InvalidArgumentError(`mode must be "exclusive" or "shared", not ${JSON.stringify(mode)}`);
   }
+  if (mode !== undefined && limit !== undefined)
+    throw new InvalidArgumentError("a lock has a mode or a limit, not both");
+  checkCount("limit", limit);
+  checkCount("weight", weight);
+  checkMs("maxHoldMs", maxHoldMs, YEAR_MS);
+  if (value !== undefined) checkText("a value", value, 0, MAX_VALUE_BYTES);
 }
 
-/** Or `connect("host:port")` would go to the default address, and `acquire(name, 5000)` would wait for ever. */
-function checkObject(options: object): void {
-  if (typeof options === "object" && options !== null) return;
-  throw new InvalidArgumentError(`options must be an object, not ${options === null ? "null" : `a ${typeof options}`}`);
-}
-
-export function checkType(option: string, value: unknown, type: "string" | "function"): void {
-  if (value === undefined || typeof value === type) return;
-  throw new InvalidArgumentError(`${option} must be a ${type}, not ${typeof value}`);
-}
-
-function checkMs(option: string, ms: number | undefined): void {
-  if (ms === undefined || (typeof ms === "number" && ms >= 0 && ms <= LONGEST_TIMER_MS)) return;
-  throw new InvalidArgumentError(`${option} must be a number from 0 to ${LONGEST_TIMER_MS}, not ${String(ms)}`);
-}
-
-/** The coordinator checks too, but a huge name must not reach it and end the stream that other locks share. */
-export function checkName(name: string): void {
-  if (typeof name !== "string") throw new InvalidArgumentError(`a name must be a string, not ${typeof name}`);
-  // On the wire, different unpaired surrogates would become one name.
-  if (!name.isWellFormed()) throw new InvalidArgumentError("a name must be Unicode text, with no unpaired surrogate");
-  const bytes = Buffer.byteLength(name);
-  if (bytes >= 1 && bytes <= MAX_NAME_BYTES) return;
-  const found = bytes === 0 ? "is empty" : `has ${bytes} bytes`;
-  throw new InvalidArgumentError(`a name has 1 to ${MAX_NAME_BYTES} bytes, and this one ${found}`);
+/** Returns a copy. */
+export function checkNames(names: string | readonly string[]): string[] {
+  const list = Array.isArray(names) ? [...new Set(names)] : [names];
+  if (list.length < 1 || list.length > MAX_NAMES) {
+    throw new InvalidArgumentError(`a request has 1 to ${MAX_NAMES} names, not ${list.length}`);
+  }
+  for (const name of list) checkName(name);
+  return list;
 }

@@ -108,6 +108,8 @@ export class Backlog {
       const size = sizeOf(command);
       this.#resize(-size);
       room -= command[0] === "close" ? 1 + account.sender.requestCount : size;
+      // A request for many names is long, and costs in proportion.
+      if (command[0] === "acquire") room -= command[4].length >> 6;
       append(runs, account.sender, command);
       if (lane === this.#line) account.inLine--;
       else account.blocked = false;
@@ -173,7 +175,7 @@ function merge(last: Command, next: Command): boolean {
     last[1].push(...next[1]);
     return true;
   }
-  if (last[0] === "acquire" && next[0] === "acquire" && last[3] === next[3]) {
+  if (last[0] === "acquire" && next[0] === "acquire" && last[3] === next[3] && last[4] === next[4]) {
     last[1].push(...next[1]);
     last[2].push(...next[2]);
     return true;

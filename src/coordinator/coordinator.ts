@@ -1,15 +1,16 @@
 import { randomBytes } from "node:crypto";
 import type { Log } from "../telemetry/log.js";
 import { checkBacklog, claimsLocks, Probation } from "./admission.js";
+import type { Caller } from "./calls.js";
 import type { Peer } from "./frame.js";
 import { Hold, type HoldOptions, type HoldPeer } from "./hold.js";
 import { type Limits, overLimit } from "./limits.js";
-import { checkNamespace, MAX_NAME_BYTES } from "./names.js";
+import { checkNamespace } from "./names.js";
 import { Namespace } from "./namespace.js";
-import { Refusal, shuttingDown } from "./refusal.js";
+import { type Refusal, shuttingDown } from "./refusal.js";
 import type { LockRequest } from "./request-table.js";
 import type { Session } from "./session.js";
-import type { LockPage, Store } from "./store.js";
+import type { Operation, Store, Subject } from "./store.js";
 import type { Proposal } from "./terms.js";
 import { Turnstile } from "./turnstile.js";
 
@@ -26,7 +27,7 @@ export interface CoordinatorOptions {
 }
 
 /** The lock service, without its transport. Methods throw a `Refusal` for what they cannot accept. */
-export class Coordinator {
+export class Coordinator implements Caller {
   readonly #id = randomBytes(6).toString("hex");
   readonly #namespaces = new Map<string, Namespace>();
   readonly #leaseSessions = new Set<Session>();
@@ -36,7 +37,7 @@ export class Coordinator {
   readonly #backlogs = { size: 0 };
   readonly #largeOpens = { holders: new Turnstile(250), others: new Turnstile(3_000) };
   readonly #listings = new Turnstile(250);
-  #unaryCalls = 0;
+  readonly #underWay = { unaryCalls: 0, workCalls: 0 };
   #lastRoute = 0;
   #draining = false;
   #onHoldsGone: (() => void) | undefined;
@@ -78,27 +79,22 @@ export class Coordinator {
     return hold;
   }
 
-  async listLocks(namespace: string, prefix: string, cursor: string): Promise<LockPage> {
-    if (!/^\d{0,19}$/.test(cursor))
-      throw new Refusal("INVALID_ARGUMENT", "the page token is not one that was given out");
+  async call<Result>(namespace: string, subject: Subject, operation: Operation): Promise<Result> {
     const full = this.#checkNamespaceRoom(namespace);
-    if (prefix.length > MAX_NAME_BYTES) return { locks: [], cursor: "" };
-    if (this.#unaryCalls >= this.limits.unaryCalls) throw overLimit(this.limits, "unaryCalls");
-    const list = () => this.#listings.pass(() => this.options.store.listLocks(namespace, prefix, cursor));
-    this.#unaryCalls++;
-    try {
-      if (!this.#namespaces.has(namespace)) {
-        // Looking into an empty namespace takes no slot, and leaves no key.
-        const page = await list();
-        if (page.locks.length === 0) return page;
+    if (full) throw full;
+    return await this.#counted("workCalls", () => this.#within(namespace, (host) => host.call(subject, operation)));
+  }
+
+  async read<Result>(namespace: string, subject: Subject, operation: Operation): Promise<Result | undefined> {
+    const full = this.#checkNamespaceRoom(namespace);
+    return await this.#counted("unaryCalls", () =>
+      this.#listings.pass(async () => {
+        // Looking into an unused namespace takes no slot, and leaves no key.
+        if (!this.#namespaces.has(namespace) && !(await this.options.store.exists(namespace))) return undefined;
         if (full) throw full;
-      }
-      // The sweep frees what expired while no coordinator was serving the namespace.
-      await this.#within(namespace, (host) => host.settle());
-      return await list();
-    } finally {
-      this.#unaryCalls--;
-    }
+        return await this.#within(namespace, (host) => host.call<Result>(subject, operation));
+      }),
+    );
   }
 
   /** Sends every client elsewhere, leaving its lease as it is, and resolves when nothing is left to write. */
@@ -115,6 +111,16 @@ export class Coordinator {
     for (const hold of this.#holds) hold.end(shuttingDown());
     clearInterval(this.#tidyTimer);
     await Promise.all([...this.#namespaces.values()].map((namespace) => namespace.stop()));
+  }
+
+  async #counted<Result>(limit: "unaryCalls" | "workCalls", task: () => Promise<Result>): Promise<Result> {
+    if (this.#underWay[limit] >= this.limits[limit]) throw overLimit(this.limits, limit);
+    this.#underWay[limit]++;
+    try {
+      return await task();
+    } finally {
+      this.#underWay[limit]--;
+    }
   }
 
   #checkRoom(namespace: string): Refusal | undefined {

@@ -10,6 +10,7 @@ export class Frame {
   readonly granted: { id: number; token: number }[] = [];
   readonly refused: { id: number; refusal: Refusal }[] = [];
   readonly released: number[] = [];
+  readonly revoked: { id: number; message: string }[] = [];
 }
 
 /** The client's end of a session. */

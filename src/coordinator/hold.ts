@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import type { Frame, Peer } from "./frame.js";
+import { checkKind, type Kind } from "./kind.js";
 import { checkName } from "./names.js";
 import type { Namespace } from "./namespace.js";
 import { dropped, type Reason, Refusal, recovering } from "./refusal.js";
@@ -20,6 +21,7 @@ export interface HoldOptions {
   graceMs?: number;
   waitMs?: number;
   owner: Owner;
+  kind?: Kind;
 }
 
 export interface HoldPeer {
@@ -40,6 +42,7 @@ export class Hold {
   #terms: Terms | undefined;
   #opened = false;
   #token: number | undefined;
+  #grantedAt = 0;
   #queued = false;
   #recoveryEndsAt = 0;
   #keepAlives = 0;
@@ -58,8 +61,8 @@ export class Hold {
     private readonly peer: HoldPeer,
     private readonly options: HoldOptions,
   ) {
-    const { name, waitMs, owner } = options;
-    const invalid = checkName(name);
+    const { name, waitMs, owner, kind } = options;
+    const invalid = checkName(name) ?? (kind && checkKind(kind));
     if (invalid) throw invalid;
     if (waitMs !== undefined && (waitMs < 0 || waitMs > LONGEST_TIMER_MS)) {
       throw new Refusal("INVALID_ARGUMENT", `the wait must be from 0 to 24 days, or absent, not ${waitMs} ms`);
@@ -111,7 +114,7 @@ export class Hold {
 
   #open(): void {
     const { name, waitMs } = this.options;
-    const request = { id: REQUEST_ID, name, noWait: waitMs === 0, token: this.#token };
+    const request = { id: REQUEST_ID, name, noWait: waitMs === 0, token: this.#token, kind: this.#kindNow() };
     const peer: Peer = { send: (frame) => this.#receive(frame), end: (refusal) => this.#sessionEnded(refusal) };
     const proposal = { ...this.#proposal, stream: ++this.#proposal.stream };
     const releasing = this.#state === "releasing";
@@ -119,8 +122,20 @@ export class Hold {
     if (releasing) this.#session.close();
   }
 
+  /** A grant that is reclaimed keeps only what is left of its maximum hold. */
+  #kindNow(): Kind | undefined {
+    const { kind } = this.options;
+    if (kind?.maxHoldMs === undefined || !this.granted) return kind;
+    return { ...kind, maxHoldMs: Math.max(1, Math.ceil(kind.maxHoldMs - (performance.now() - this.#grantedAt))) };
+  }
+
   #receive(frame: Frame): void {
     if (this.#state === "ended") return;
+    if (frame.revoked[0] && this.#state === "active") {
+      // Its client can no longer say when it has stopped, so the grant stays until its cutoff.
+      this.end(new Refusal("LOCK_LOST", `the lock was lost: ${frame.revoked[0].message}`));
+      return;
+    }
     const refusal = frame.refused[0]?.refusal;
     if (refusal) {
       this.release(refusal);
@@ -131,7 +146,7 @@ export class Hold {
     const terms = this.#terms as Terms;
     if (this.#state === "active") this.#report(frame, terms);
     // A release does not cancel the answers to the keepalives before it, unless the lock is gone.
-    for (; !this.#outcome && this.#renewals < frame.renewed; this.#renewals++) this.peer.renewed();
+    for (; !this.#outcome && !frame.revoked[0] && this.#renewals < frame.renewed; this.#renewals++) this.peer.renewed();
     if (this.#state !== "active") return;
     if (frame.opened) {
       this.#opened = true;
@@ -146,6 +161,7 @@ export class Hold {
     if (queued) this.#recoveryEndsAt = performance.now() + queued.recoveryMs;
     if (granted && !this.granted) {
       this.#token = granted.token;
+      this.#grantedAt = performance.now();
       this.peer.granted(terms, granted.token);
     } else if (queued && !this.#queued) {
       this.#queued = true;

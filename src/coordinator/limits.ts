@@ -13,6 +13,13 @@ export const DEFAULT_LIMITS = {
   silentStreams: 10_000,
   backlog: 250_000,
   unaryCalls: 256,
+  workCalls: 20_000,
+  watches: 20_000,
+  watchedPrefixes: 256,
+  sequences: 1_000_000,
+  jobs: 1_000,
+  queuedRuns: 100,
+  itemsPerRun: 10_000_000,
   bufferedBytes: 8 * MIB,
   totalBufferedBytes: 256 * MIB,
 };

@@ -2,11 +2,23 @@ import { Refusal } from "./refusal.js";
 
 export const MAX_NAME_BYTES = 512;
 
-export function checkName(name: string): Refusal | undefined {
+export function checkName(name: string, mostBytes = MAX_NAME_BYTES): Refusal | undefined {
   const bytes = Buffer.byteLength(name);
-  if (bytes >= 1 && bytes <= MAX_NAME_BYTES) return undefined;
+  if (bytes >= 1 && bytes <= mostBytes) return undefined;
   const found = bytes === 0 ? "is empty" : `has ${bytes} bytes`;
-  return new Refusal("INVALID_ARGUMENT", `a name has 1 to ${MAX_NAME_BYTES} bytes, and this one ${found}`);
+  return new Refusal("INVALID_ARGUMENT", `a name has 1 to ${mostBytes} bytes, and this one ${found}`);
+}
+
+/** The name of a sequence or a job, which must leave room for the prefix of its lock. Throws a `Refusal`. */
+export function requireShortName(name: string): void {
+  const refusal = checkName(name, MAX_NAME_BYTES - 32);
+  if (refusal) throw refusal;
+}
+
+/** Throws a `Refusal`. Returns the cursor for Redis. */
+export function toCursor(pageToken: string): string {
+  if (/^\d{0,19}$/.test(pageToken)) return pageToken || "0";
+  throw new Refusal("INVALID_ARGUMENT", "the page token is not one that was given out");
 }
 
 /** A namespace becomes a hash tag in Redis, so its characters are few. */

@@ -1,19 +1,22 @@
 import type { Log } from "../telemetry/log.js";
 import { BATCH_COMMANDS, Backlog, sizeOf } from "./backlog.js";
+import { resultOf } from "./calls.js";
 import type { Peer } from "./frame.js";
 import type { Limits } from "./limits.js";
 import { Refusal, recovering } from "./refusal.js";
 import type { LockRequest } from "./request-table.js";
 import { Session, type SessionHost } from "./session.js";
-import type { Batch, BatchResult, Command, EventKind, Store } from "./store.js";
+import type { Batch, BatchResult, Command, EventKind, Operation, Store, Subject } from "./store.js";
 import type { Proposal } from "./terms.js";
-import type { Turnstile } from "./turnstile.js";
+import { Turnstile } from "./turnstile.js";
 
 /** The longest that a grant waits for its coordinator when the hint is lost. */
 const SWEEP_INTERVAL_MS = 250;
 /** With no lease there is nothing to collect. This still reports the highest token within the shortest recovery. */
 const VACANT_SWEEP_INTERVAL_MS = 1_000;
 const RETRY_INTERVAL_MS = 100;
+/** Enough to hide the way to Redis, and few enough that a batch of keepalives never queues long behind them. */
+const CALLS_AT_ONCE = 8;
 
 export interface NamespaceContext {
   store: Store;
@@ -33,6 +36,7 @@ export class Namespace implements SessionHost {
   readonly #unflushed = new Set<Session>();
   readonly #awaitingBatch: (() => void)[] = [];
   readonly #largeOpens: { session: Session; command: Command; done(): void }[] = [];
+  readonly #calls = new Turnstile(250, CALLS_AT_ONCE);
   #backlog: Backlog;
   #lastHandle = 0;
   #route: string;
@@ -105,6 +109,19 @@ export class Namespace implements SessionHost {
     if (this.#stopped) return;
     this.#sweepWanted = true;
     this.#pumping ??= this.#pump();
+  }
+
+  /** Runs one operation beside the batches. Rejects with a `Refusal`. */
+  async call<Result>(subject: Subject, operation: Operation): Promise<Result> {
+    await this.settle();
+    const reply = await this.#calls.pass(() => {
+      const known = { namespace: this.name, epoch: this.#epoch, lastToken: this.#lastToken, maxTtlMs: this.maxTtlMs };
+      return this.context.store.call(subject, { ...operation, ...known });
+    });
+    // Not the epoch: only a batch may move to a new one, since every session must then resume.
+    this.#lastToken = Math.max(this.#lastToken, reply.lastToken);
+    this.#usedAt = performance.now();
+    return resultOf(reply, this.limits);
   }
 
   /** Resolves once a batch has been tried, so that a reader sees no state that the first sweep would remove. */
@@ -192,7 +209,7 @@ export class Namespace implements SessionHost {
     this.#epoch = result.epoch;
     this.#lastToken = Math.max(this.#lastToken, result.lastToken);
     this.#failure = "";
-    if (nextSweepMs >= 0 || recoveryMs > 0) this.#usedAt = performance.now();
+    if (nextSweepMs >= 0 || recoveryMs > 0 || result.hasMemos) this.#usedAt = performance.now();
     this.#leaseless = nextSweepMs < 0;
     this.#sweepWithin(this.#leaseless ? VACANT_SWEEP_INTERVAL_MS : Math.min(nextSweepMs, SWEEP_INTERVAL_MS));
     if (!result.applied) this.#restart(recovering(cause, recoveryMs, result.silenceMs));

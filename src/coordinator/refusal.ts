@@ -15,7 +15,11 @@ export type Reason =
   | "LIMIT_EXCEEDED"
   | "UNAUTHENTICATED"
   | "PERMISSION_DENIED"
-  | "INTERNAL";
+  | "INTERNAL"
+  | "LIMIT_MISMATCH"
+  | "NOT_FOUND"
+  | "WRONG_STATE"
+  | "WATCH_INTERRUPTED";
 
 /** A "no" to tell a client. It is no `Error`: refusals are routine, and a stack trace is costly. */
 export class Refusal {
@@ -28,6 +32,14 @@ export class Refusal {
 
 export function recovering(cause: string, recoveryMs: number, retryAfterMs: number): Refusal {
   return new Refusal("RECOVERING", `recovering because ${cause}; grants resume in ${recoveryMs} ms`, retryAfterMs);
+}
+
+export function invalid(message: string): Refusal {
+  return new Refusal("INVALID_ARGUMENT", message);
+}
+
+export function storeFull(): Refusal {
+  return new Refusal("STORE_FULL", "Redis is out of memory (maxmemory), so it takes nothing new");
 }
 
 export function expired(): Refusal {

@@ -1,3 +1,4 @@
+import { checkKind, type Kind, kindAsJson } from "./kind.js";
 import { type Limits, overLimit } from "./limits.js";
 import { checkName } from "./names.js";
 import { Refusal } from "./refusal.js";
@@ -8,6 +9,8 @@ export interface LockRequest {
   noWait: boolean;
   /** Of a grant that the client says it holds. */
   token?: number;
+  /** Absent for one exclusive lock. */
+  kind?: Kind;
 }
 
 /** A request's size in a frame, less its name. */
@@ -16,16 +19,20 @@ const REQUEST_OVERHEAD_BYTES = 32;
 /** The requests that one lease has under way, held to the limits. */
 export class RequestTable {
   readonly #sizes = new Map<number, number>();
+  /** For each request with several names, how many beyond the first. */
+  readonly #moreNames = new Map<number, number>();
   readonly #releasing = new Set<number>();
   readonly #limits: Limits;
   #bytes = 0;
+  #names = 0;
 
   constructor(limits: Limits) {
     this.#limits = limits;
   }
 
+  /** Each name of a request counts. */
   get size(): number {
-    return this.#sizes.size;
+    return this.#names;
   }
 
   has(id: number): boolean {
@@ -33,16 +40,20 @@ export class RequestTable {
   }
 
   /** Returns why the request was not added. Throws a `Refusal` if its id is in use. */
-  add({ id, name }: LockRequest): Refusal | undefined {
+  add({ id, name, kind }: LockRequest): Refusal | undefined {
     if (this.#sizes.has(id)) throw new Refusal("PROTOCOL_VIOLATION", `request id ${id} is already in use`);
-    const invalid = checkName(name);
+    const invalid = checkName(name) ?? (kind && checkKind(kind));
     if (invalid) return invalid;
-    if (this.#sizes.size >= this.#limits.requestsPerLease) return overLimit(this.#limits, "requestsPerLease");
-    const size = Buffer.byteLength(name) + REQUEST_OVERHEAD_BYTES;
+    const more = kind?.also.length ?? 0;
+    if (this.#names + more >= this.#limits.requestsPerLease) return overLimit(this.#limits, "requestsPerLease");
+    const size =
+      Buffer.byteLength(name) + (kind ? Buffer.byteLength(kindAsJson(name, kind)) : 0) + REQUEST_OVERHEAD_BYTES;
     // A resume lists every request in one frame, so a lease must never outgrow one.
     if (this.#bytes + size > this.#limits.frameBytes * 0.75) return overLimit(this.#limits, "frameBytes");
     this.#sizes.set(id, size);
     this.#bytes += size;
+    this.#names += 1 + more;
+    if (more > 0) this.#moreNames.set(id, more);
     return undefined;
   }
 
@@ -66,7 +77,8 @@ export class RequestTable {
 
   #remove(id: number): void {
     this.#bytes -= this.#sizes.get(id) ?? 0;
-    this.#sizes.delete(id);
+    if (this.#sizes.delete(id)) this.#names -= 1 + (this.#moreNames.get(id) ?? 0);
+    this.#moreNames.delete(id);
     this.#releasing.delete(id);
   }
 }

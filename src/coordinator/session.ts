@@ -1,13 +1,15 @@
 import type { Sender } from "./backlog.js";
 import { Frame, type Peer } from "./frame.js";
+import { kindAsJson, otherLimit } from "./kind.js";
 import { type Limits, overLimit } from "./limits.js";
-import { dropped, expired, Refusal, recovering, violation } from "./refusal.js";
+import { dropped, expired, Refusal, recovering, storeFull, violation } from "./refusal.js";
 import { type LockRequest, RequestTable } from "./request-table.js";
 import type { BatchResult, Command, EventKind, ListedRequest } from "./store.js";
 import { agreeTerms, type Proposal, type Terms } from "./terms.js";
 
 /** Roughly what a refusal or a release takes while it waits in a frame. */
 const ANSWER_BYTES = 64;
+const REVOCATION_CAUSES = ["an operator revoked it", "its maximum hold ran out"];
 
 /** What a session needs of its namespace. */
 export interface SessionHost {
@@ -76,7 +78,14 @@ export class Session implements Sender {
     const shed = this.host.backlogged(this) && !this.#requests.has(request.id);
     const refusal = shed ? overLimit(this.host.limits, "backlog") : this.#requests.add(request);
     if (refusal) this.#answerAtOnce().refused.push({ id: request.id, refusal });
-    else this.#submit(["acquire", [String(request.id)], [request.name], request.noWait]);
+    else
+      this.#submit([
+        "acquire",
+        [String(request.id)],
+        [request.name],
+        request.noWait,
+        kindAsJson(request.name, request.kind),
+      ]);
   }
 
   release(id: number): void {
@@ -177,7 +186,13 @@ export class Session implements Sender {
         this.#refuse(id, overLimit(this.host.limits, "waitersPerLock"));
         break;
       case "full":
-        this.#refuse(id, new Refusal("STORE_FULL", "Redis is out of memory (maxmemory), so it takes no new locks"));
+        this.#refuse(id, storeFull());
+        break;
+      case "other_limit":
+        this.#refuse(id, otherLimit(value));
+        break;
+      case "revoked":
+        if (this.#requests.has(id)) this.#outgoing().revoked.push({ id, message: REVOCATION_CAUSES[value] as string });
         break;
     }
   }
@@ -188,12 +203,12 @@ export class Session implements Sender {
     if (token < 1 || !Number.isSafeInteger(token)) throw new Refusal("INVALID_ARGUMENT", "a token is from 1 to 2^53");
     const refusal = this.#requests.add(claim);
     if (refusal) throw refusal;
-    return [String(claim.id), claim.name, false, token];
+    return [String(claim.id), claim.name, false, token, kindAsJson(claim.name, claim.kind)];
   }
 
   #listWait(wait: LockRequest): ListedRequest[] {
     const refusal = this.#requests.add(wait);
-    if (!refusal) return [[String(wait.id), wait.name, wait.noWait, 0]];
+    if (!refusal) return [[String(wait.id), wait.name, wait.noWait, 0, kindAsJson(wait.name, wait.kind)]];
     this.#outgoing().refused.push({ id: wait.id, refusal });
     return [];
   }

@@ -2,7 +2,10 @@
 export interface Store {
   /** After a rejection the batch may have been applied, or may be yet. */
   apply(batch: Batch): Promise<BatchResult>;
-  listLocks(namespace: string, prefix: string, cursor: string): Promise<LockPage>;
+  /** The same holds for a call. */
+  call(subject: Subject, call: Call): Promise<CallResult>;
+  /** Whether the namespace has ever been used. Asking leaves no key. */
+  exists(namespace: string): Promise<boolean>;
   /** Calls back, at best effort, when a namespace has grants for this coordinator to collect. */
   onHint(coordinatorId: string, listener: (namespace: string) => void): void;
 }
@@ -14,12 +17,12 @@ export interface Owner {
 }
 
 // Request ids travel as text, since Lua is slow to print numbers.
-export type ListedRequest = [id: string, name: string, noWait: boolean, token: number];
+export type ListedRequest = [id: string, name: string, noWait: boolean, token: number, kindJson: string];
 
 export type Command =
   | [kind: "open", ttlMs: number, graceMs: number, ownerJson: string, requests: ListedRequest[]]
   | [kind: "keep_alive", number: number]
-  | [kind: "acquire", ids: string[], names: string[], noWait: boolean]
+  | [kind: "acquire", ids: string[], names: string[], noWait: boolean, kindJson: string]
   | [kind: "release", ids: string[]]
   | [kind: "drop"]
   | [kind: "close"];
@@ -56,6 +59,8 @@ export type EventKind =
   | "recovering"
   | "crowded"
   | "full"
+  | "other_limit"
+  | "revoked"
   | "lost";
 
 export interface BatchResult {
@@ -71,21 +76,32 @@ export interface BatchResult {
   recoveryMs: number;
   /** Until a sweep has work. Negative if the namespace has no leases. */
   nextSweepMs: number;
-  /** Four values for each event: its `EventKind`, a handle, a request id or keepalive number, and a token,
-   * a position, or for "released" how many of the oldest releases are done. */
+  /** Whether a sweep saw values that a later one must remove, such as the counters of sequences. */
+  hasMemos: boolean;
+  /** Four values for each event: its `EventKind`, a handle, a request id or keepalive number, and a token, a
+   * position or a limit. For "released" it is how many of the oldest releases are done, and for "revoked" 1 if the
+   * maximum hold ran out. */
   events: (string | number)[];
 }
 
-export interface Holder {
-  token: number;
-  leaseId: string;
-  owner?: Owner;
-  ageMs: number;
-  timeLeftMs: number;
+/** A script of operations. See src/redis/lua/store/operations.lua. */
+export type Subject = "locks" | "sequences" | "jobs";
+
+export interface Operation {
+  operation: string;
+  [argument: string]: unknown;
 }
 
-export interface LockPage {
-  locks: { name: string; waiters: number; holders: Holder[] }[];
-  /** Empty on the last page. */
-  cursor: string;
+export type Call = Operation & Pick<Batch, "namespace" | "epoch" | "lastToken" | "maxTtlMs">;
+
+export interface CallResult extends Pick<BatchResult, "lastToken" | "cause" | "recoveryMs"> {
+  /** With `refused`, a `Reason`, it says why not. */
+  result: { refused?: string; message?: string; limit?: string };
+}
+
+/** Lua's JSON cannot tell an empty list from an empty object. */
+export type LuaList<Entry> = Entry[] | Record<string, never>;
+
+export function fromLua<Entry>(list: LuaList<Entry>): Entry[] {
+  return Array.isArray(list) ? list : [];
 }

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { Refusal } from "./refusal.js";
+import { invalid } from "./refusal.js";
 import type { Owner } from "./store.js";
 
 export const MIN_TTL_MS = 500;
@@ -52,8 +52,4 @@ export function agreeTerms(proposal: Proposal, maxTtlMs: number, holdsLocks: boo
   // The id proves the secret with nothing stored, so it protects a lease even after Redis has forgotten it.
   const leaseId = createHash("sha256").update(secret).digest("hex").slice(0, 24);
   return { leaseId, ttlMs, graceMs, keepAliveMs: Math.floor(ttlMs / 3) };
-}
-
-function invalid(message: string): Refusal {
-  return new Refusal("INVALID_ARGUMENT", message);
 }

@@ -6,8 +6,8 @@ import { Refusal } from "../coordinator/refusal.js";
 /** A lenient decoder would make one lock of two names that are not UTF-8. */
 const utf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
 const decodeText = (bytes: Uint8Array) => utf8.decode(bytes);
-/** The tags, lengths and numbers in a request that has every field. */
-const READS_PER_ENTRY = 8;
+/** Half the tags, lengths and numbers in a request that has every field. At most half of the entries are requests. */
+const READS_PER_ENTRY = 13;
 
 /** A message that has cost nothing yet, so that it can be put off or ignored. */
 class Undecoded {

@@ -9,18 +9,19 @@ import type { HoldPeer } from "../coordinator/hold.js";
 import { violation } from "../coordinator/refusal.js";
 import type { Terms } from "../coordinator/terms.js";
 import { type CallContext, converse, namespaceOf, type Outlet } from "./call.js";
-import { NO_OWNER } from "./lease.js";
+import { NO_OWNER, toKind } from "./messages.js";
 
 export function serveHold(context: CallContext, call: ServerDuplexStream<HoldRequest, HoldResponse>): void {
   converse(context, call, LockServiceService.hold.responseSerialize, (first, outlet) => {
     if (!first.acquire) throw violation("the first message must be acquire");
-    const { name, ttl, dropGrace, wait, owner = NO_OWNER } = first.acquire;
+    const { name, ttl, dropGrace, wait, owner = NO_OWNER, options } = first.acquire;
     const hold = context.coordinator.openHold(namespaceOf(call.metadata), toPeer(outlet), {
       name,
       ttlMs: fromDuration(ttl),
       graceMs: fromDuration(dropGrace),
       waitMs: fromDuration(wait),
       owner,
+      kind: toKind(options),
     });
     return {
       receive(request) {

@@ -13,9 +13,8 @@ import { violation } from "../coordinator/refusal.js";
 import type { LockRequest } from "../coordinator/request-table.js";
 import type { Session } from "../coordinator/session.js";
 import { type CallContext, converse, namespaceOf } from "./call.js";
+import { NO_OWNER, toKind } from "./messages.js";
 import { toRefusal } from "./status.js";
-
-export const NO_OWNER = { host: "", pid: 0, label: "" };
 
 export function serveLease(context: CallContext, call: ServerDuplexStream<LeaseRequest, LeaseResponse>): void {
   converse(context, call, LockServiceService.lease.responseSerialize, (first, outlet) => {
@@ -58,11 +57,11 @@ function apply(session: Session, request: LeaseRequest): void {
   if (request.close) session.close();
 }
 
-function toLockRequest({ id, name, noWait, token }: LeaseRequest_Acquire): LockRequest {
-  return { id, name, noWait, token: token === undefined ? undefined : Number(token) };
+function toLockRequest({ id, name, noWait, token, options }: LeaseRequest_Acquire): LockRequest {
+  return { id, name, noWait, token: token === undefined ? undefined : Number(token), kind: toKind(options) };
 }
 
-function toResponse({ opened, renewed, queued, granted, refused, released }: Frame): LeaseResponse {
+function toResponse({ opened, renewed, queued, granted, refused, released, revoked }: Frame): LeaseResponse {
   return {
     opened: opened && {
       leaseId: opened.leaseId,
@@ -81,5 +80,6 @@ function toResponse({ opened, renewed, queued, granted, refused, released }: Fra
       return { id, reason: ErrorReason[reason], message, retryAfter: toDuration(retryAfterMs) };
     }),
     released,
+    revoked,
   };
 }

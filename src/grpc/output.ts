@@ -34,6 +34,7 @@ export class Output {
   #writing = false;
   #accepting = true;
   #finish: (() => void) | undefined;
+  #onIdle: (() => void) | undefined;
 
   constructor(
     private readonly call: Writable,
@@ -57,6 +58,14 @@ export class Output {
     this.#resize(message.length + MESSAGE_OVERHEAD_BYTES);
     if (this.bytes > buffers.limits.bufferedBytes) this.overflow(overLimit(buffers.limits, "bufferedBytes"));
     else if (buffers.bytes > buffers.limits.totalBufferedBytes) buffers.shed();
+  }
+
+  /** Resolves once the client has taken all that was written, or never will. For one caller at a time. */
+  async idle(): Promise<void> {
+    if (!this.#writing || !this.accepting) return;
+    await new Promise<void>((resolve) => {
+      this.#onIdle = resolve;
+    });
   }
 
   /** The status follows whatever waits. */
@@ -92,12 +101,14 @@ export class Output {
       this.#resize(-next.length - MESSAGE_OVERHEAD_BYTES);
       this.#send(next);
     } else {
+      this.#onIdle?.();
       this.#finish?.();
     }
   };
 
   #discard(): void {
     this.#accepting = false;
+    this.#onIdle?.();
     this.#queue = new Lane();
     this.#resize(-this.bytes);
   }

@@ -6,21 +6,28 @@ import { loadSync } from "@grpc/proto-loader";
 import { ReflectionService } from "@grpc/reflection";
 import { HealthImplementation, protoPath as healthProtoPath } from "grpc-health-check";
 import { AdminServiceService } from "../../clients/typescript/gen/tenure/v1/admin.js";
+import { JobServiceService } from "../../clients/typescript/gen/tenure/v1/job.js";
 import { type LockServiceServer, LockServiceService } from "../../clients/typescript/gen/tenure/v1/lock.js";
+import { SequenceServiceService } from "../../clients/typescript/gen/tenure/v1/sequence.js";
 import type { Gate } from "../access/gate.js";
 import type { Coordinator } from "../coordinator/coordinator.js";
+import { Workers } from "../coordinator/jobs/workers.js";
+import { Watches } from "../coordinator/watches/watches.js";
 import type { Log } from "../telemetry/log.js";
-import { adminService } from "./admin.js";
+import { ADMIN_ROLES, adminService } from "./admin.js";
 import { type CallContext, endSilentStreams } from "./call.js";
 import { addGuarded } from "./guard.js";
 import { serveHold } from "./hold.js";
 import { Intake } from "./intake.js";
+import { JOB_ROLES, jobService } from "./job.js";
 import { serveLease } from "./lease.js";
 import { Buffers } from "./output.js";
+import { sequenceService } from "./sequence.js";
 import { namingFrameLimit } from "./transport.js";
+import { serveWatch } from "./watch.js";
 
 const PROTO_DIRECTORY = join(dirname(require.resolve("tenure/package.json")), "proto");
-const HEALTH_SUBJECTS = ["", "tenure.v1.LockService", "tenure.v1.AdminService"];
+const HEALTH_SUBJECTS = ["", ...["Lock", "Sequence", "Job", "Admin"].map((name) => `tenure.v1.${name}Service`)];
 /** Time for the last statuses to reach clients, so that they can tell a notice from a break. */
 const FAREWELL_MS = 1_000;
 
@@ -28,6 +35,8 @@ export class GrpcServer {
   readonly #server: Server;
   readonly #health = new HealthImplementation();
   readonly #context: CallContext;
+  readonly #watches: Watches;
+  readonly #workers: Workers;
   #stopping = false;
 
   constructor(coordinator: Coordinator, log: Log, gate: Gate) {
@@ -40,6 +49,8 @@ export class GrpcServer {
       intake: new Intake(),
       buffers: new Buffers(coordinator.limits),
     };
+    this.#watches = new Watches(coordinator);
+    this.#workers = new Workers(coordinator);
     this.#server = new Server({
       "grpc.max_receive_message_length": coordinator.limits.frameBytes,
       interceptors: [namingFrameLimit(coordinator.limits)],
@@ -51,9 +62,12 @@ export class GrpcServer {
     const lockService: LockServiceServer = {
       hold: (call) => serveHold(this.#context, call),
       lease: (call) => serveLease(this.#context, call),
+      watch: (call) => serveWatch(this.#context, this.#watches, call),
     };
-    addGuarded(this.#server, gate, LockServiceService, lockService, { hold: "lock", lease: "lock" });
-    addGuarded(this.#server, gate, AdminServiceService, adminService(this.#context), { listLocks: "read" });
+    addGuarded(this.#server, gate, LockServiceService, lockService, { hold: "lock", lease: "lock", watch: "read" });
+    addGuarded(this.#server, gate, SequenceServiceService, sequenceService(this.#context), { next: "lock" });
+    addGuarded(this.#server, gate, JobServiceService, jobService(this.#context, this.#workers), JOB_ROLES);
+    addGuarded(this.#server, gate, AdminServiceService, adminService(this.#context), ADMIN_ROLES);
     // These two need no key: they tell nothing of any namespace.
     this.#health.addToServer(this.#server);
     new ReflectionService(loadContract()).addToServer(this.#server);
@@ -82,6 +96,8 @@ export class GrpcServer {
     this.#stopping = true;
     this.setReady(false);
     endSilentStreams(this.#context);
+    this.#watches.stop();
+    this.#workers.stop();
     await this.#context.coordinator.drain();
     await new Promise((resolve) => {
       this.#server.tryShutdown(resolve);

@@ -19,6 +19,10 @@ const CODES: Record<Reason, status> = {
   UNAUTHENTICATED: status.UNAUTHENTICATED,
   PERMISSION_DENIED: status.PERMISSION_DENIED,
   INTERNAL: status.INTERNAL,
+  LIMIT_MISMATCH: status.FAILED_PRECONDITION,
+  NOT_FOUND: status.NOT_FOUND,
+  WRONG_STATE: status.FAILED_PRECONDITION,
+  WATCH_INTERRUPTED: status.UNAVAILABLE,
 };
 
 export function toStatus({ reason, message, retryAfterMs }: Refusal): StatusObject {

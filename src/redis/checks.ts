@@ -11,16 +11,29 @@ export const NEEDED_COMMANDS = [
   ["EVALSHA", "0", "1", KEY],
   ["INFO"],
   ["TIME"],
+  ["RENAME", KEY, KEY],
   ["PUBLISH", CHANNEL, "0"],
   ["SUBSCRIBE", CHANNEL],
-  ...["GET", "DEL", "UNLINK", "HKEYS", "SPOP", "ZCARD"].map((name) => [name, KEY]),
-  ...["SET", "INCRBY", "HGET", "HMGET", "HDEL", "HSCAN", "SADD", "ZREM", "ZSCORE"].map((name) => [name, KEY, "0"]),
-  ...["HSET", "ZADD", "ZCOUNT", "ZLEXCOUNT", "ZRANGE", "ZRANGEBYLEX", "ZRANGEBYSCORE"].map((name) => [
+  ...["GET", "DEL", "UNLINK", "HKEYS", "SPOP", "ZCARD", "EXISTS", "HLEN", "LLEN", "LPOP"].map((name) => [name, KEY]),
+  ...["SET", "INCRBY", "HGET", "HMGET", "HDEL", "HSCAN", "SADD", "ZREM", "ZSCORE", "RPUSH", "LINDEX"].map((name) => [
     name,
     KEY,
     "0",
-    "0",
   ]),
+  ...[
+    "HSET",
+    "ZADD",
+    "ZCOUNT",
+    "ZLEXCOUNT",
+    "ZRANGE",
+    "ZRANGEBYLEX",
+    "ZRANGEBYSCORE",
+    "ZREMRANGEBYSCORE",
+    "HINCRBY",
+    "LRANGE",
+    "LREM",
+    "LTRIM",
+  ].map((name) => [name, KEY, "0", "0"]),
 ];
 
 /** It asks without running anything, and raises an error for a command that does not exist. */

@@ -26,25 +26,35 @@ export class Script {
   }
 }
 
-const RECORDS = ["store/context", "store/hashes", "leases/record", "leases/requests", "locks/record"];
+const inFolder = (folder: string, ...names: string[]) => names.map((name) => `${folder}/${name}`);
+
+const RECORDS = [
+  ...inFolder("store", "context", "hashes", "access", "tokens", "server", "recovery"),
+  ...inFolder("leases", "record", "requests"),
+  ...inFolder("locks", "record", "holders"),
+];
+const VIEWS = ["locks/queue", "locks/describe", "watch/changes"];
+const MEMOS = ["store/chores", "store/memos"];
+
+const calls = (...files: string[]) => new Script([...RECORDS, "store/operations", ...files, "call"]);
 
 export const scripts = {
   batch: new Script([
     ...RECORDS,
-    "store/access",
-    "store/tokens",
-    "store/server",
-    "store/recovery",
+    ...VIEWS,
+    ...MEMOS,
     "store/events",
     "leases/inbox",
-    "locks/queue",
-    "locks/grant",
-    "locks/acquire",
-    "locks/release",
-    "leases/open",
-    "leases/lifetime",
+    ...inFolder("locks", "grant", "acquire", "release", "revoke"),
+    ...inFolder("leases", "open", "lifetime"),
     "store/sweep",
     "batch",
   ]),
-  list: new Script([...RECORDS, "admin/list"]),
+  exists: new Script(["admin/exists"]),
+  locks: calls(...VIEWS, "admin/list", "admin/operations", "watch/operations"),
+  sequences: calls(...MEMOS, "sequences/operations"),
+  jobs: calls(
+    ...MEMOS,
+    ...inFolder("jobs", "record", "runs", "items", "claims", "outcomes", "work", "manage", "view", "period"),
+  ),
 };

@@ -1,7 +1,7 @@
 import { EventEmitter } from "node:events";
 import keySlot from "cluster-key-slot";
 import { Refusal } from "../coordinator/refusal.js";
-import type { Batch, BatchResult, LockPage, Store } from "../coordinator/store.js";
+import type { Batch, BatchResult, Call, CallResult, Store, Subject } from "../coordinator/store.js";
 import { checkPrimary } from "./checks.js";
 import { PrimaryLink, type Subscription } from "./primary/link.js";
 import type { Primary } from "./primary/locator.js";
@@ -11,9 +11,8 @@ import { describeAddress, type RedisTarget } from "./url.js";
 
 const RETRY_AFTER_MS = 100;
 
-type BatchReply = [number, number, number, string, number, number, number, BatchResult["events"]];
-type HolderReply = [token: number, leaseId: string, ownerJson: string, ageMs: number, timeLeftMs: number];
-type ListReply = [cursor: string, locks: [name: string, waiters: number, holders: HolderReply[]][]];
+type BatchReply = [number, number, number, string, number, number, number, number, BatchResult["events"]];
+type CallReply = [lastToken: number, cause: string, recoveryMs: number, json: string];
 
 export interface RedisStoreOptions {
   target: RedisTarget;
@@ -48,20 +47,27 @@ export class RedisStore extends EventEmitter<{ availability: [failure: Error | u
 
   async apply(batch: Batch): Promise<BatchResult> {
     const reply = (await this.#run(scripts.batch, batch.namespace, batch)) as BatchReply;
-    const [applied, epoch, lastToken, cause, silenceMs, recoveryMs, nextSweepMs, events] = reply;
-    return { applied: applied === 1, epoch, lastToken, cause, silenceMs, recoveryMs, nextSweepMs, events };
+    const [applied, epoch, lastToken, cause, silenceMs, recoveryMs, nextSweepMs, memos, events] = reply;
+    return {
+      applied: applied === 1,
+      epoch,
+      lastToken,
+      cause,
+      silenceMs,
+      recoveryMs,
+      nextSweepMs,
+      hasMemos: memos === 1,
+      events,
+    };
   }
 
-  async listLocks(namespace: string, prefix: string, cursor: string): Promise<LockPage> {
-    const [next, page] = (await this.#run(scripts.list, namespace, { prefix, cursor: cursor || "0" })) as ListReply;
-    const locks = page.map(([name, waiters, holders]) => ({
-      name,
-      waiters,
-      holders: holders.map(([token, leaseId, ownerJson, ageMs, timeLeftMs]) => {
-        return { token, leaseId, owner: ownerJson ? JSON.parse(ownerJson) : undefined, ageMs, timeLeftMs };
-      }),
-    }));
-    return { locks, cursor: next === "0" ? "" : next };
+  async call(subject: Subject, call: Call): Promise<CallResult> {
+    const [lastToken, cause, recoveryMs, json] = (await this.#run(scripts[subject], call.namespace, call)) as CallReply;
+    return { lastToken, cause, recoveryMs, result: JSON.parse(json) };
+  }
+
+  async exists(namespace: string): Promise<boolean> {
+    return (await this.#run(scripts.exists, namespace, {})) === 1;
   }
 
   onHint(coordinatorId: string, listener: (namespace: string) => void): void {

@@ -49,6 +49,13 @@ export class Deadline {
     this.check();
   }
 
+  /** A copy that later renewals of this one do not move. */
+  freeze(onPassed: () => void): Deadline {
+    const frozen = new Deadline(onPassed);
+    frozen.#set(this.#at ?? moment(), 0);
+    return frozen;
+  }
+
   clear(): void {
     this.#at = undefined;
     clearTimeout(this.#timer);

@@ -7,11 +7,13 @@ export class Grant implements Lock {
   readonly #deadline: Deadline;
   readonly #giveBack: () => Promise<void>;
   #released: Promise<void> | undefined;
+  /** Set while a revoked grant is still in Redis, so that its holder has time to stop. */
+  #cutoff: Deadline | undefined;
   /** Made on first use: it costs more than the rest of a lock cycle. */
   #controller: AbortController | undefined;
 
   constructor(
-    readonly name: string,
+    readonly names: readonly string[],
     readonly token: bigint,
     deadline: Deadline,
     giveBack: () => Promise<void>,
@@ -20,12 +22,21 @@ export class Grant implements Lock {
     this.#giveBack = giveBack;
   }
 
+  get name(): string {
+    return this.names[0] as string;
+  }
+
   get held(): boolean {
     return !this.loss && !this.#released && this.#deadline.check();
   }
 
   get remainingMs(): number {
-    return this.held ? this.#deadline.remainingMs : 0;
+    return this.held || this.#cutoff ? this.sureMs : 0;
+  }
+
+  /** How long Redis surely keeps the grant. Reading it tells nobody of a loss. */
+  get sureMs(): number {
+    return Math.min(this.#deadline.remainingMs, this.#cutoff?.remainingMs ?? Number.POSITIVE_INFINITY);
   }
 
   get signal(): AbortSignal {
@@ -38,7 +49,8 @@ export class Grant implements Lock {
   }
 
   release(): Promise<void> {
-    this.#released ??= this.held ? this.#giveBack() : Promise.resolve();
+    this.#released ??= this.held || this.#cutoff ? this.#giveBack() : Promise.resolve();
+    this.#endCutoff();
     return this.#released;
   }
 
@@ -51,10 +63,21 @@ export class Grant implements Lock {
 
   /** Listeners run later, in `announceLoss`, once every lock of the lease has been marked. */
   markLost(loss: LockLostError): void {
+    this.loss ??= loss;
+    this.#endCutoff();
+  }
+
+  markRevoked(loss: LockLostError, onCutoff: () => void): void {
     this.loss = loss;
+    this.#cutoff = this.#deadline.freeze(onCutoff);
   }
 
   announceLoss(): void {
     this.#controller?.abort(this.loss);
+  }
+
+  #endCutoff(): void {
+    this.#cutoff?.clear();
+    this.#cutoff = undefined;
   }
 }

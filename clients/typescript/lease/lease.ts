@@ -51,22 +51,18 @@ export class Lease implements LinkListener, RequestHost {
     this.#outbox = new Outbox(this.#link);
   }
 
-  get closed(): boolean {
-    return this.#closed;
-  }
-
   /** Opens a stream with no requests, to learn whether anyone answers. */
   probe(): void {
     this.#link.wake();
   }
 
-  acquire(name: string, options: AcquireOptions): Promise<Grant> {
+  acquire(names: readonly string[], options: AcquireOptions): Promise<Grant> {
     return new Promise((resolve, reject) => {
       if (this.#closed) throw new ClientClosedError();
       options.signal?.throwIfAborted();
       do this.#lastId = (this.#lastId % LAST_REQUEST_ID) + 1;
       while (this.#requests.has(this.#lastId));
-      const request = new Request(this, this.#lastId, name, options, resolve, reject);
+      const request = new Request(this, this.#lastId, names, options, resolve, reject);
       this.#requests.set(request.id, request);
       this.#outbox.acquire(request);
       this.#link.wake();
@@ -102,7 +98,8 @@ export class Lease implements LinkListener, RequestHost {
     const requests = [];
     let unanswered = 0;
     for (const request of this.#requests.values()) {
-      if (request.state === "releasing") continue;
+      // A grant whose time is up may have passed on, and reclaiming it in a recovery could oust its successor.
+      if (request.state === "releasing" || request.grant?.sureMs === 0) continue;
       // What the coordinator has accepted is sure to fit in one frame. The rest can follow.
       const accepted = request.state === "queued" || request.state === "held";
       if (!accepted) request.state = ++unanswered > FRAME_COMMANDS ? "unsent" : "sent";
@@ -126,6 +123,7 @@ export class Lease implements LinkListener, RequestHost {
       this.terms = { ttlMs: fromDuration(opened.ttl) as number, graceMs: fromDuration(opened.dropGrace) ?? 0 };
     // Before the renewal, which must not extend a grant that the same frame says is gone.
     for (const refused of frame.refused) this.#refused(refused, current);
+    for (const { id, message } of frame.revoked) this.#revoked(this.#requests.get(id), message);
     if (this.#closed) return;
     if (renewedAt && this.terms) {
       this.#deadline.renew(renewedAt, this.terms.ttlMs);
@@ -171,7 +169,7 @@ export class Lease implements LinkListener, RequestHost {
     }
     for (const { id, token } of grants) {
       const request = this.#stillWaiting(id);
-      request?.granted(new Grant(request.name, token, this.#deadline, () => this.#release(request)));
+      request?.granted(new Grant(request.names, token, this.#deadline, () => this.#release(request)));
     }
   }
 
@@ -188,6 +186,13 @@ export class Lease implements LinkListener, RequestHost {
     if (!current || !request?.waiting) return;
     const text = `lock ${JSON.stringify(request.name)}: ${message}`;
     this.#refuse(request, errorFor(ErrorReason[reason] as Reason, text, fromDuration(retryAfter)));
+  }
+
+  #revoked(request: Request | undefined, cause: string): void {
+    if (request?.waiting) request.giveUp(lossOf(request, cause));
+    if (request?.state !== "held" || !request.grant?.held) return;
+    request.grant.markRevoked(lossOf(request, cause), () => this.#lose([request], cause));
+    request.grant.announceLoss();
   }
 
   #refuse(request: Request, error: TenureError): void {
@@ -222,7 +227,7 @@ export class Lease implements LinkListener, RequestHost {
   #lose(requests: Request[], cause: string): void {
     const held = requests.filter((request) => request.state === "held");
     for (const request of held) {
-      request.grant?.markLost(new LockLostError(`lock ${JSON.stringify(request.name)} was lost: ${cause}`));
+      request.grant?.markLost(lossOf(request, cause));
       // Redis may still have the grant, and would keep it for as long as the lease is renewed.
       if (!this.#closed) this.withdraw(request);
     }
@@ -252,4 +257,8 @@ export class Lease implements LinkListener, RequestHost {
     this.#deadline.clear();
     this.#link.rest();
   }
+}
+
+function lossOf({ name }: Request, cause: string): LockLostError {
+  return new LockLostError(`lock ${JSON.stringify(name)} was lost: ${cause}`);
 }

@@ -1,7 +1,8 @@
+import { onAbort } from "../abort.js";
+import { toDuration } from "../duration.js";
 import { type TenureError, UnavailableError, WaitTimeoutError } from "../errors.js";
-import type { LeaseRequest_Acquire } from "../gen/tenure/v1/lock.js";
+import type { LeaseRequest_Acquire, LockOptions } from "../gen/tenure/v1/lock.js";
 import type { AcquireOptions } from "../options.js";
-import { onAbort } from "./abort.js";
 import type { Grant } from "./grant.js";
 
 export interface RequestHost {
@@ -18,6 +19,9 @@ export class Request {
   /** The caller's time is up, and it waits only to learn whether the lock is free. */
   overdue = false;
   readonly isTry: boolean;
+  readonly name: string;
+  readonly #kind: LockOptions | undefined;
+  #grantedAt = 0;
   #recoveryEndsAt = 0;
   #timer: NodeJS.Timeout | undefined;
   #stopListening: (() => void) | undefined;
@@ -25,12 +29,14 @@ export class Request {
   constructor(
     private readonly host: RequestHost,
     readonly id: number,
-    readonly name: string,
+    readonly names: readonly string[],
     private readonly options: AcquireOptions,
     private readonly resolve: (grant: Grant) => void,
     private readonly reject: (error: unknown) => void,
   ) {
     const { waitMs, signal } = options;
+    this.name = names[0] as string;
+    this.#kind = kindOf(names, options);
     this.isTry = waitMs === 0;
     if (waitMs) this.#timer = setTimeout(() => this.#endWait(), waitMs);
     if (signal) this.#stopListening = onAbort(signal, () => this.giveUp(signal.reason));
@@ -41,7 +47,18 @@ export class Request {
   }
 
   toWire(): LeaseRequest_Acquire {
-    return { id: this.id, name: this.name, noWait: this.isTry, token: this.grant?.token };
+    const maxHoldMs = this.#kind?.maxHold && this.grant && this.options.maxHoldMs;
+    // If Redis has forgotten the grant, it must not start the maximum hold afresh.
+    const options = maxHoldMs
+      ? { ...this.#kind, maxHold: toDuration(Math.max(1, maxHoldMs - (performance.now() - this.#grantedAt))) }
+      : this.#kind;
+    return {
+      id: this.id,
+      name: this.name,
+      noWait: this.isTry,
+      token: this.grant?.token,
+      options: options as LockOptions,
+    };
   }
 
   queued(position: number, recoveryMs: number): void {
@@ -56,6 +73,7 @@ export class Request {
   granted(grant: Grant): void {
     this.state = "held";
     this.grant = grant;
+    if (this.#kind) this.#grantedAt = performance.now();
     this.#settle();
     this.resolve(grant);
   }
@@ -92,4 +110,12 @@ export class Request {
     if (this.#timer) clearTimeout(this.#timer);
     this.#stopListening?.();
   }
+}
+
+/** Undefined for one exclusive lock, which costs less at every step. */
+function kindOf(names: readonly string[], options: AcquireOptions): LockOptions | undefined {
+  const { mode, limit = 0, weight = 0, maxHoldMs, value = "" } = options;
+  const shared = mode === "shared";
+  if (names.length === 1 && !shared && !limit && !weight && maxHoldMs === undefined && !value) return undefined;
+  return { also: names.slice(1), shared, limit, weight, maxHold: toDuration(maxHoldMs), value };
 }

@@ -2,9 +2,9 @@
 
 local commands = { keep_alive = keep_alive, drop = drop }
 
-function commands.acquire(lease, ids, names, no_wait)
+function commands.acquire(lease, ids, names, no_wait, options)
   locks.prefetch(names)
-  for i = 1, #ids do acquire(lease, ids[i], names[i], no_wait) end
+  for i = 1, #ids do acquire(lease, ids[i], names[i], no_wait, options) end
 end
 
 function commands.release(lease, ids)
@@ -42,10 +42,11 @@ if applied then
   if input.sweep then sweep() end
   for _, run in ipairs(input.runs) do apply_run(unpack(run)) end
 end
+changes.flush()
 tokens.flush()
 hashes.flush_all()
 
 return {
   applied and 1 or 0, recovery.epoch, tokens.last, recovery.cause, silence, math.max(0, recovery.ends_at - now),
-  applied and next_sweep() or silence, events,
+  applied and next_sweep() or silence, input.sweep and redis.call('EXISTS', keys.memos) or 0, events,
 }

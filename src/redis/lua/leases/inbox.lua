@@ -1,16 +1,30 @@
--- Grants for leases that another coordinator serves. They wait here, under the lease's route, for that coordinator's
--- next sweep. The published hint only brings that sweep forward.
+-- Tells a lease of a grant or its revocation. If another coordinator serves the lease, the news waits here, under the
+-- lease's route, for that coordinator's next sweep. The published hint only brings that sweep forward.
 
 local inbox = {}
 local hinted_routes = {}
 
-function inbox.post(route, request)
+local function announce(lease, request)
+  if request.cutoff == 0 then return emit('granted', lease.handle, request.id, request.token) end
+  local max_hold = request.kind.maxHoldMs
+  emit('revoked', lease.handle, request.id, max_hold > 0 and now >= request.since + max_hold and 1 or 0)
+end
+
+local function post(route, request)
   request.notice = route .. '/' .. requests.reference(request)
   redis.call('ZADD', keys.inbox, '0', request.notice)
   if not hinted_routes[route] then
     hinted_routes[route] = true
     redis.pcall('PUBLISH', 'tenure:wake:' .. string.match(route, '^%x+'), input.namespace)
   end
+end
+
+-- The caller saves the request.
+function inbox.tell(request)
+  local lease = leases.find(request.lease_id)
+  if not lease then return end
+  if lease.route ~= input.route then return post(lease.route, request) end
+  if not lease.muted then announce(lease, request) end
 end
 
 -- A dead coordinator never collects, so a notice also goes with its grant.
@@ -25,9 +39,9 @@ function inbox.collect()
   chores.spend(#notices)
   redis.call('ZREM', keys.inbox, unpack(notices))
   for _, notice in ipairs(notices) do
-    local request = requests.follow(notice, #input.route + 2)
+    local request = requests.follow(string.sub(notice, #input.route + 2))
     local lease = leases.find(request.lease_id)
     -- A lease that has moved heard of the grant when it resumed.
-    if lease and lease.route == input.route then emit('granted', lease.handle, request.id, request.token) end
+    if lease and lease.route == input.route then announce(lease, request) end
   end
 end

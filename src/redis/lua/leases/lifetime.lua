@@ -2,6 +2,7 @@
 
 local function keep_alive(lease, number)
   lease.expiry = math.max(lease.expiry, now + lease.ttl)
+  if #lease.revoked > 0 then revocations.remind(lease) end
   leases.save(lease)
   emit('renewed', lease.handle, number, 0)
 end

@@ -1,6 +1,6 @@
 -- Starts or resumes a lease, and makes its stored requests equal to those that its client lists.
 --
--- `listed` has { id, name, no_wait, token } for each, with token 0 for one that the client has not seen granted.
+-- `listed` has { id, name, no_wait, token, options } for each, with token 0 for one not seen granted.
 
 local function release_unlisted(lease, listed)
   local by_id = {}
@@ -18,12 +18,13 @@ local function release_unlisted(lease, listed)
   lease.muted = false
 end
 
-local function restate(lease, id, name, no_wait, token)
+local function restate(lease, id, name, no_wait, token, options)
   local stored = requests.find(lease.id, id)
-  if stored and stored.token > 0 then return emit('granted', lease.handle, id, stored.token) end
-  if stored then return emit('queued', lease.handle, id, queue.position(locks.find(name), stored)) end
-  if token > 0 then return reclaim(lease, id, name, token) end
-  return acquire(lease, id, name, no_wait)
+  if stored and stored.cutoff > 0 then table.insert(lease.revoked, id) end
+  if stored and stored.token > 0 then return announce(lease, stored) end
+  if stored then return emit('queued', lease.handle, id, queue.position(stored)) end
+  if token > 0 then return reclaim(lease, id, name, token, options) end
+  return acquire(lease, id, name, no_wait, options)
 end
 
 local function open(handle, lease_id, stream, ttl, grace, owner, listed)
@@ -37,10 +38,11 @@ local function open(handle, lease_id, stream, ttl, grace, owner, listed)
   requests.set_header(lease_id, recovery.epoch, stream)
 
   local lease = { id = lease_id, expiry = math.max(leases.expiry(lease_id), now + ttl), stream = stream,
-    route = input.route, handle = handle, ttl = ttl, grace = grace, owner = owner }
+    route = input.route, handle = handle, ttl = ttl, grace = grace, owner = owner, revoked = {} }
   leases.save(lease)
   emit('opened', handle, 0, 0)
 
   if epoch == recovery.epoch then release_unlisted(lease, listed) end
   for _, entry in ipairs(listed) do restate(lease, unpack(entry)) end
+  if #lease.revoked > 0 then leases.save(lease) end
 end

@@ -11,9 +11,9 @@ function leases.find(id)
     lease = false
     local packed = redis.call('GET', keys.lease .. id)
     if packed then
-      local expiry, stream, route, handle, ttl, grace, owner = cmsgpack.unpack(packed)
+      local expiry, stream, route, handle, ttl, grace, owner, revoked = cmsgpack.unpack(packed)
       lease = expiry > now and { id = id, expiry = expiry, stream = stream, route = route, handle = handle,
-        ttl = ttl, grace = grace, owner = owner }
+        ttl = ttl, grace = grace, owner = owner, revoked = revoked }
     end
     loaded_leases[id] = lease
   end
@@ -29,7 +29,7 @@ function leases.save(lease)
   loaded_leases[lease.id] = lease
   local expiry = string.format('%d', lease.expiry)
   local packed = cmsgpack.pack(lease.expiry, lease.stream, lease.route, lease.handle,
-    lease.ttl, lease.grace, lease.owner)
+    lease.ttl, lease.grace, lease.owner, lease.revoked)
   redis.call('SET', keys.lease .. lease.id, packed, 'PXAT', expiry)
   redis.call('ZADD', keys.expiries, expiry, lease.id)
 end

@@ -6,9 +6,17 @@
 local requests = {}
 local request_hashes = {}
 
+-- A request's `options` are a `Kind` of src/coordinator/kind.ts as JSON, or empty for a plain exclusive lock.
+local kinds = { [''] = { also = {}, weight = 0, limit = 0, maxHoldMs = 0 } }
+
+local function parse_kind(options)
+  kinds[options] = cjson.decode(options)
+  return kinds[options]
+end
+
 local function encode_request(request)
-  return struct.pack('<dddsHc0', request.token, request.arrival, request.since, request.notice,
-    #request.name, request.name)
+  return struct.pack('<ddddssHc0', request.token, request.arrival, request.since, request.cutoff, request.notice,
+    request.options, #request.name, request.name)
 end
 
 local function requests_of(lease_id)
@@ -16,16 +24,17 @@ local function requests_of(lease_id)
   if hash then return hash end
   hash = hashes.open(keys.requests .. lease_id, function(id, packed)
     if not packed then return false end
-    local token, arrival, since, notice, name = struct.unpack('<dddsHc0', packed)
-    return { lease_id = lease_id, id = id, name = name, token = token, arrival = arrival,
-      since = since, notice = notice }
+    local token, arrival, since, cutoff, notice, options, name = struct.unpack('<ddddssHc0', packed)
+    return { lease_id = lease_id, id = id, name = name, token = token, arrival = arrival, since = since,
+      cutoff = cutoff, notice = notice, options = options, kind = kinds[options] or parse_kind(options) }
   end, encode_request)
   request_hashes[lease_id] = hash
   return hash
 end
 
-function requests.new(lease_id, id, name)
-  return { lease_id = lease_id, id = id, name = name, token = 0, arrival = 0, since = now, notice = '' }
+function requests.new(lease_id, id, name, options)
+  return { lease_id = lease_id, id = id, name = name, token = 0, arrival = 0, since = now,
+    cutoff = 0, notice = '', options = options, kind = kinds[options] or parse_kind(options) }
 end
 
 -- Returns a live view of the lease's requests by id, which has at least those in `ids`.
@@ -76,6 +85,6 @@ function requests.reference(request)
   return request.lease_id .. ':' .. request.id
 end
 
-function requests.follow(text, from)
-  return requests.find(string.match(text, '^(%x+):(%d+)', from))
+function requests.follow(reference)
+  return requests.find(string.match(reference, '^(%x+):(%d+)'))
 end

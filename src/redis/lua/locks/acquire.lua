@@ -1,30 +1,38 @@
 -- A new request is granted, queued or refused. It never passes a waiter.
 
-local function acquire(lease, id, name, no_wait)
+local function acquire(lease, id, name, no_wait, options)
   if access.full then return emit('full', lease.handle, id, 0) end
-  local lock, request = locks.find(name), requests.new(lease.id, id, name)
+  local request = requests.new(lease.id, id, name, options)
+  local wanted, kind = locks.of(request), request.kind
 
-  if not recovery.active and lock.waiters == 0 and grants.admits(lock) then
-    grants.give(lock, request, tokens.next())
-    return locks.save(lock)
+  local free, ahead = not recovery.active, 0
+  for i = 1, #wanted do
+    local lock = wanted[i]
+    if lock.limit ~= kind.limit and not locks.is_idle(lock) then
+      return emit('other_limit', lease.handle, id, lock.limit)
+    end
+    if lock.waiters > ahead then ahead = lock.waiters end
+    free = free and ahead == 0 and grants.admits(lock, kind)
   end
+  if free then return grants.give(wanted, request, tokens.next()) end
   if no_wait then return emit(recovery.active and 'recovering' or 'busy', lease.handle, id, 0) end
-  if lock.waiters >= input.maxWaiters then return emit('crowded', lease.handle, id, 0) end
+  if ahead >= input.maxWaiters then return emit('crowded', lease.handle, id, 0) end
 
   request.arrival = tokens.next()
-  queue.join(lock, request)
+  for i = 1, #wanted do queue.join(wanted[i], request) end
   requests.save(request)
-  emit('queued', lease.handle, id, lock.waiters)
-  grants.advance(lock)
+  emit('queued', lease.handle, id, ahead + 1)
+  grants.advance(wanted)
 end
 
 -- A holder says that it has a grant which is not stored. Only a recovery explains that.
-local function reclaim(lease, id, name, token)
-  local lock = locks.find(name)
+local function reclaim(lease, id, name, token, options)
+  local request = requests.new(lease.id, id, name, options)
+  local wanted = locks.of(request)
   -- The clock will pass such a token before the next grant anyway, so a forged one cannot push the counter ahead.
-  local plausible = token <= math.max(tokens.last, recovery.ends_at * 1000)
-  if not (recovery.active and plausible and grants.admits(lock)) then return emit('lost', lease.handle, id, 0) end
+  local allowed = recovery.active and token <= math.max(tokens.last, recovery.ends_at * 1000)
+  for i = 1, #wanted do allowed = allowed and grants.admits(wanted[i], request.kind) end
+  if not allowed then return emit('lost', lease.handle, id, 0) end
   tokens.raise(token)
-  grants.give(lock, requests.new(lease.id, id, name), token)
-  locks.save(lock)
+  grants.give(wanted, request, token)
 end

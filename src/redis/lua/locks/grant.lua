@@ -2,46 +2,63 @@
 
 local grants = {}
 
-function grants.admits(lock)
-  return lock.holder == ''
+function grants.admits(lock, kind)
+  if lock.holder ~= '' then return false end
+  if lock.used == 0 then return true end
+  return kind.weight > 0 and kind.limit == lock.limit and (lock.limit == 0 or lock.used + kind.weight <= lock.limit)
 end
 
-function grants.give(lock, request, token)
-  lock.holder = requests.reference(request)
+function grants.give(wanted, request, token)
   request.token, request.since = token, now
-  local lease = leases.find(request.lease_id)
-  if lease and lease.route == input.route then
-    if not lease.muted then emit('granted', lease.handle, request.id, token) end
-  elseif lease then
-    inbox.post(lease.route, request)
+  for i = 1, #wanted do
+    holders.add(wanted[i], request)
+    locks.save(wanted[i])
   end
+  local max_hold = request.kind.maxHoldMs
+  if max_hold > 0 then redis.call('ZADD', keys.deadlines, now + max_hold, requests.reference(request)) end
+  inbox.tell(request)
   requests.save(request)
 end
 
-function grants.take_back(lock, request)
-  lock.holder = ''
-  inbox.withdraw(request)
-end
-
--- Grants to the front of the queue for as long as the rule allows, then saves the lock.
-function grants.advance(lock)
-  while lock.waiters > 0 and grants.admits(lock) do
-    if recovery.active then
-      redis.call('SADD', keys.stalled, lock.name)
-      break
-    end
-    local request = queue.first(lock)
-    queue.leave(lock, request)
-    if leases.expiry(request.lease_id) > now then
-      grants.give(lock, request, tokens.next())
-    else
-      requests.delete(request)
-      chores.spend(1)
-      if chores.left <= 0 then
-        redis.call('SADD', keys.stalled, lock.name)
-        break
-      end
+local function has_turn(request, wanted, first_in)
+  for i = 1, #wanted do
+    local lock = wanted[i]
+    if not grants.admits(lock, request.kind) or (lock ~= first_in and queue.first(lock) ~= request) then
+      return false
     end
   end
-  locks.save(lock)
+  return true
+end
+
+-- Grants to the front of one queue for as long as the rule allows. Other queues that this moves go in `moved`.
+local function serve(lock, moved)
+  local stop = recovery.active
+  while lock.waiters > 0 and lock.holder == '' do
+    if stop then return redis.call('SADD', keys.stalled, lock.name) end
+    local request = queue.first(lock)
+    local wanted, alive = locks.of(request), leases.expiry(request.lease_id) > now
+    if alive and not has_turn(request, wanted, lock) then return end
+    for i = 1, #wanted do
+      queue.leave(wanted[i], request)
+      if wanted[i] ~= lock then moved[#moved + 1] = wanted[i] end
+    end
+    if alive then grants.give(wanted, request, tokens.next()) else requests.delete(request) end
+    -- Any number of these can follow each other.
+    if lock.holder == '' then
+      chores.spend(#wanted)
+      stop = chores.left <= 0
+    end
+  end
+end
+
+-- Serves and saves each lock of the list, and uses the list up.
+function grants.advance(moved)
+  local count = #moved
+  while count > 0 do
+    local lock = moved[count]
+    moved[count] = nil
+    if lock.waiters > 0 then serve(lock, moved) end
+    locks.save(lock)
+    count = #moved
+  end
 end

@@ -1,21 +1,19 @@
 -- Every lock's waiters, in one sorted set that is ordered by text: name, then arrival.
 --
--- Arrivals are numbered across the namespace, so any two requests stand in the same order in every queue.
+-- Arrivals are numbered across the namespace, so any two requests stand in the same order in every queue. The oldest
+-- waiter is first in all of its queues, which is why requests for several names cannot deadlock.
 
 local queue = {}
 
--- The length comes first so that no name's range takes in another's.
-local function queue_prefix(name)
-  return #name .. ':' .. name
-end
-
 local function queue_entry(lock, request)
-  return queue_prefix(lock.name) .. string.format(':%016d:', request.arrival) .. requests.reference(request)
+  return locks.range(lock.name) .. string.format(':%016d:', request.arrival) .. requests.reference(request)
 end
 
 function queue.join(lock, request)
+  if locks.is_idle(lock) then lock.limit = request.kind.limit end
   redis.call('ZADD', keys.queue, '0', queue_entry(lock, request))
   lock.waiters = lock.waiters + 1
+  locks.save(lock)
 end
 
 function queue.leave(lock, request)
@@ -23,12 +21,20 @@ function queue.leave(lock, request)
   lock.waiters = lock.waiters - 1
 end
 
-function queue.first(lock)
-  local start = queue_prefix(lock.name)
-  local entries = redis.call('ZRANGEBYLEX', keys.queue, '[' .. start .. ':', '(' .. start .. ';', 'LIMIT', '0', '1')
-  return requests.follow(entries[1], #start + #':0000000000000000:' + 1)
+function queue.list(lock, count)
+  return locks.follow_range(keys.queue, lock, locks.range(lock.name), count)
 end
 
-function queue.position(lock, request)
-  return redis.call('ZLEXCOUNT', keys.queue, '[' .. queue_prefix(lock.name) .. ':', '[' .. queue_entry(lock, request))
+function queue.first(lock)
+  return queue.list(lock, '1')[1]
+end
+
+-- In the longest of its queues.
+function queue.position(request)
+  local position = 0
+  for _, lock in ipairs(locks.of(request)) do
+    local from, to = '[' .. locks.range(lock.name) .. ':', '[' .. queue_entry(lock, request)
+    position = math.max(position, redis.call('ZLEXCOUNT', keys.queue, from, to))
+  end
+  return position
 end

@@ -1,17 +1,25 @@
 -- A lock's state. It is stored only while someone holds or awaits the lock.
+--
+-- `holder` points at its exclusive grant. Other grants are in locks/holders.lua, and `used` sums their weights.
+-- `limit` is that of a semaphore, and 0 for any other lock.
 
 local locks = {}
 
 function locks.decode(name, packed)
-  local waiters, holder = 0, ''
-  if packed then waiters, holder = struct.unpack('<I4s', packed) end
-  return { name = name, holder = holder, waiters = waiters }
+  local waiters, used, limit, holder = 0, 0, 0, ''
+  if packed then waiters, used, limit, holder = struct.unpack('<I4I4I4s', packed) end
+  return { name = name, holder = holder, waiters = waiters, used = used, limit = limit }
+end
+
+function locks.is_idle(lock)
+  return lock.holder == '' and lock.waiters == 0 and lock.used == 0
 end
 
 local lock_hash = hashes.open(keys.locks, locks.decode, function(lock)
-  if lock.holder == '' and lock.waiters == 0 then return nil end
+  if locks.is_idle(lock) then return nil end
   -- With a holder, this much padding is enough.
-  return struct.pack('<I4sc34', lock.waiters, lock.holder, hashes.PADDING)
+  return struct.pack(lock.holder == '' and '<I4I4I4sc52' or '<I4I4I4sc26',
+    lock.waiters, lock.used, lock.limit, lock.holder, hashes.PADDING)
 end)
 
 function locks.prefetch(names)
@@ -22,6 +30,31 @@ function locks.find(name)
   return hashes.get(lock_hash, name)
 end
 
+function locks.of(request)
+  local list, also = { hashes.get(lock_hash, request.name) }, request.kind.also
+  for i = 1, #also do list[i + 1] = hashes.get(lock_hash, also[i]) end
+  return list
+end
+
 function locks.save(lock)
   hashes.put(lock_hash, lock.name, lock)
+end
+
+-- The names saved by this script, as a set.
+function locks.changed()
+  return lock_hash.changed
+end
+
+-- How a lock's entries start in a sorted set that is ordered by text. The length comes first so that no name's range
+-- takes in another's.
+function locks.range(name)
+  return #name .. ':' .. name
+end
+
+-- Follows up to `count` entries under `start`. After its lock's range each has 16 digits, and then a reference.
+function locks.follow_range(key, lock, start, count)
+  local skip = #locks.range(lock.name) + #':0000000000000000:' + 1
+  local found = redis.call('ZRANGEBYLEX', key, '[' .. start .. ':', '(' .. start .. ';', 'LIMIT', '0', count)
+  for i = 1, #found do found[i] = requests.follow(string.sub(found[i], skip)) end
+  return found
 end

@@ -1,14 +1,15 @@
 -- Ends requests, granted or waiting, and hands their locks on. An unknown id is no error.
 
 local function release(request)
-  local lock = locks.find(request.name)
-  if request.token > 0 then
-    grants.take_back(lock, request)
-  else
-    queue.leave(lock, request)
+  local wanted = locks.of(request)
+  local leave = request.token > 0 and holders.remove or queue.leave
+  for i = 1, #wanted do leave(wanted[i], request) end
+  if request.cutoff > 0 or request.kind.maxHoldMs > 0 then
+    redis.call('ZREM', keys.deadlines, requests.reference(request))
   end
+  inbox.withdraw(request)
   requests.delete(request)
-  grants.advance(lock)
+  grants.advance(wanted)
 end
 
 local function release_all(lease_id, ids)

@@ -7,10 +7,3 @@ local function emit(kind, handle, id, value)
   events[n + 1], events[n + 2], events[n + 3], events[n + 4] = kind, handle, tonumber(id), value
   event_values = n + 4
 end
-
--- Clean-up that no request asked for stops at this many steps a call, so that keepalives never wait long.
-local chores = { left = 1000 }
-
-function chores.spend(steps)
-  chores.left = chores.left - steps
-end

@@ -6,15 +6,16 @@
 local SILENCE_MS = 1000
 local EVICTED_FREELY = 'any'
 
-local recovery = { epoch = 0, opens_at = 0, ends_at = 0, max_ttl = 0, cause = '', active = false }
+local recovery = { epoch = 0, opens_at = 0, ends_at = 0, max_ttl = 0, cause = '', active = false, watched_until = 0 }
 
 local function load_meta()
-  local meta = redis.call('HMGET', keys.meta,
-    'format', 'epoch', 'opens_at', 'ends_at', 'max_ttl', 'cause', 'run_id', 'history', 'evicted', 'naming')
+  local meta = redis.call('HMGET', keys.meta, 'format', 'epoch', 'opens_at', 'ends_at', 'max_ttl', 'cause',
+    'run_id', 'history', 'evicted', 'naming', 'watched_until')
   check_format(meta[1])
   if not meta[1] then return nil end
   recovery.epoch, recovery.opens_at, recovery.ends_at = tonumber(meta[2]), tonumber(meta[3]), tonumber(meta[4])
   recovery.max_ttl, recovery.cause = tonumber(meta[5]), meta[6]
+  recovery.watched_until = tonumber(meta[11]) or 0
   return { run_id = meta[7], history = meta[8], evicted = meta[9], naming = tonumber(meta[10]) }
 end
 
@@ -62,7 +63,7 @@ local function begin(cause, may_backdate)
   local stored_end = math.min(last_promise(), now + SILENCE_MS + recovery.max_ttl)
   recovery.ends_at = math.max(recovery.opens_at + recovery.max_ttl, stored_end)
   -- Each lease's own requests carry their epoch, and go when it resumes or expires. So this takes constant time.
-  redis.call('UNLINK', keys.locks, keys.queue, keys.stalled, keys.inbox)
+  redis.call('UNLINK', keys.locks, keys.holders, keys.queue, keys.deadlines, keys.stalled, keys.inbox)
   redis.call('HSET', keys.meta, 'format', FORMAT, 'epoch', string.format('%d', recovery.epoch), 'cause', cause,
     'opens_at', recovery.opens_at, 'ends_at', recovery.ends_at, 'max_ttl', recovery.max_ttl)
 end

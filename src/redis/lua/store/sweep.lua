@@ -1,4 +1,4 @@
--- The work that time causes: collect grants, end expired leases, and restart queues after a recovery.
+-- The work that time causes: collect grants, end expired leases and maximum holds, and restart queues after a recovery.
 
 local function reap_expired()
   for _, id in ipairs(redis.call('ZRANGEBYSCORE', keys.expiries, '-inf', now, 'LIMIT', '0', '500')) do
@@ -7,12 +7,21 @@ local function reap_expired()
   end
 end
 
+local function pass_deadlines()
+  for _, reference in ipairs(redis.call('ZRANGEBYSCORE', keys.deadlines, '-inf', now, 'LIMIT', '0', '500')) do
+    if chores.left <= 0 then return end
+    local request = requests.follow(reference)
+    chores.spend(3 + #request.kind.also)
+    if request.cutoff > 0 then release(request) else revocations.begin(request) end
+  end
+end
+
 local function restart_stalled()
   while chores.left > 0 do
     local name = redis.call('SPOP', keys.stalled)
     if not name then return end
     chores.spend(2)
-    grants.advance(locks.find(name))
+    grants.advance({ locks.find(name) })
   end
 end
 
@@ -26,8 +35,11 @@ end
 local function sweep()
   inbox.collect()
   reap_expired()
+  pass_deadlines()
   if recovery.active then return end
   restart_stalled()
+  memos.sweep()
+  changes.sweep()
   lower_max_ttl()
 end
 
@@ -36,6 +48,7 @@ local function next_sweep()
   if chores.left <= 0 then return 0 end
   local due = tonumber(redis.call('ZRANGE', keys.expiries, '0', '0', 'WITHSCORES')[2])
   if not due then return -1 end
+  due = math.min(due, tonumber(redis.call('ZRANGE', keys.deadlines, '0', '0', 'WITHSCORES')[2]) or due)
   if recovery.active then due = math.min(due, recovery.ends_at) end
   return math.max(0, due - now)
 end

@@ -16,7 +16,7 @@ import {
   type UntypedServiceImplementation,
 } from "@grpc/grpc-js";
 import { Duration } from "../../google/protobuf/duration.js";
-import { Owner } from "./lock.js";
+import { Holder, LockStatus } from "./lock_status.js";
 
 export const protobufPackage = "tenure.v1";
 
@@ -35,25 +35,20 @@ export interface ListLocksResponse {
   nextPageToken: string;
 }
 
-export interface LockStatus {
+export interface InspectLockRequest {
   name: string;
-  /** Empty when only waiters are there, as in a recovery. */
-  holders: Holder[];
-  waiters: number;
+  /** The most holders, and the most waiters, to list. Up to 1,000. Zero: 100. */
+  most: number;
 }
 
-export interface Holder {
-  token: bigint;
-  leaseId: string;
-  owner:
-    | Owner
+export interface InspectLockResponse {
+  lock:
+    | LockStatus
     | undefined;
-  /** Since the grant, or since it was reclaimed in a recovery. */
-  age:
-    | Duration
-    | undefined;
-  /** Until the lease expires, unless it is renewed. */
-  timeLeft: Duration | undefined;
+  /** Next in line first. */
+  queue: Holder[];
+  /** How long until grants resume. Until then a holder may be missing. Absent outside a recovery. */
+  recovery: Duration | undefined;
 }
 
 function createBaseListLocksRequest(): ListLocksRequest {
@@ -170,25 +165,22 @@ export const ListLocksResponse: MessageFns<ListLocksResponse> = {
   },
 };
 
-function createBaseLockStatus(): LockStatus {
-  return { name: "", holders: [], waiters: 0 };
+function createBaseInspectLockRequest(): InspectLockRequest {
+  return { name: "", most: 0 };
 }
 
-export const LockStatus: MessageFns<LockStatus> = {
-  encode(message: LockStatus, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+export const InspectLockRequest: MessageFns<InspectLockRequest> = {
+  encode(message: InspectLockRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     if (message.name !== "") {
       writer.uint32(10).string(message.name);
     }
-    for (const v of message.holders) {
-      Holder.encode(v!, writer.uint32(18).fork()).join();
-    }
-    if (message.waiters !== 0) {
-      writer.uint32(24).uint32(message.waiters);
+    if (message.most !== 0) {
+      writer.uint32(16).uint32(message.most);
     }
     return writer;
   },
 
-  decode(input: BinaryReader | Uint8Array, length?: number): LockStatus {
+  decode(input: BinaryReader | Uint8Array, length?: number): InspectLockRequest {
     const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
     const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
     if (previousRecursionDepth >= 100) {
@@ -197,7 +189,7 @@ export const LockStatus: MessageFns<LockStatus> = {
     (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
     try {
       const end = length === undefined ? reader.len : reader.pos + length;
-      const message = createBaseLockStatus();
+      const message = createBaseInspectLockRequest();
       while (reader.pos < end) {
         const tag = reader.uint32();
         switch (tag >>> 3) {
@@ -210,19 +202,11 @@ export const LockStatus: MessageFns<LockStatus> = {
             continue;
           }
           case 2: {
-            if (tag !== 18) {
+            if (tag !== 16) {
               break;
             }
 
-            message.holders.push(Holder.decode(reader, reader.uint32()));
-            continue;
-          }
-          case 3: {
-            if (tag !== 24) {
-              break;
-            }
-
-            message.waiters = reader.uint32();
+            message.most = reader.uint32();
             continue;
           }
         }
@@ -238,34 +222,25 @@ export const LockStatus: MessageFns<LockStatus> = {
   },
 };
 
-function createBaseHolder(): Holder {
-  return { token: 0n, leaseId: "", owner: undefined, age: undefined, timeLeft: undefined };
+function createBaseInspectLockResponse(): InspectLockResponse {
+  return { lock: undefined, queue: [], recovery: undefined };
 }
 
-export const Holder: MessageFns<Holder> = {
-  encode(message: Holder, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
-    if (message.token !== 0n) {
-      if (BigInt.asIntN(64, message.token) !== message.token) {
-        throw new globalThis.Error("value provided for field message.token of type int64 too large");
-      }
-      writer.uint32(8).int64(message.token);
+export const InspectLockResponse: MessageFns<InspectLockResponse> = {
+  encode(message: InspectLockResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.lock !== undefined) {
+      LockStatus.encode(message.lock, writer.uint32(10).fork()).join();
     }
-    if (message.leaseId !== "") {
-      writer.uint32(18).string(message.leaseId);
+    for (const v of message.queue) {
+      Holder.encode(v!, writer.uint32(18).fork()).join();
     }
-    if (message.owner !== undefined) {
-      Owner.encode(message.owner, writer.uint32(26).fork()).join();
-    }
-    if (message.age !== undefined) {
-      Duration.encode(message.age, writer.uint32(34).fork()).join();
-    }
-    if (message.timeLeft !== undefined) {
-      Duration.encode(message.timeLeft, writer.uint32(42).fork()).join();
+    if (message.recovery !== undefined) {
+      Duration.encode(message.recovery, writer.uint32(26).fork()).join();
     }
     return writer;
   },
 
-  decode(input: BinaryReader | Uint8Array, length?: number): Holder {
+  decode(input: BinaryReader | Uint8Array, length?: number): InspectLockResponse {
     const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
     const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
     if (previousRecursionDepth >= 100) {
@@ -274,16 +249,16 @@ export const Holder: MessageFns<Holder> = {
     (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
     try {
       const end = length === undefined ? reader.len : reader.pos + length;
-      const message = createBaseHolder();
+      const message = createBaseInspectLockResponse();
       while (reader.pos < end) {
         const tag = reader.uint32();
         switch (tag >>> 3) {
           case 1: {
-            if (tag !== 8) {
+            if (tag !== 10) {
               break;
             }
 
-            message.token = reader.int64() as bigint;
+            message.lock = LockStatus.decode(reader, reader.uint32());
             continue;
           }
           case 2: {
@@ -291,7 +266,7 @@ export const Holder: MessageFns<Holder> = {
               break;
             }
 
-            message.leaseId = reader.string();
+            message.queue.push(Holder.decode(reader, reader.uint32()));
             continue;
           }
           case 3: {
@@ -299,23 +274,7 @@ export const Holder: MessageFns<Holder> = {
               break;
             }
 
-            message.owner = Owner.decode(reader, reader.uint32());
-            continue;
-          }
-          case 4: {
-            if (tag !== 34) {
-              break;
-            }
-
-            message.age = Duration.decode(reader, reader.uint32());
-            continue;
-          }
-          case 5: {
-            if (tag !== 42) {
-              break;
-            }
-
-            message.timeLeft = Duration.decode(reader, reader.uint32());
+            message.recovery = Duration.decode(reader, reader.uint32());
             continue;
           }
         }
@@ -347,6 +306,16 @@ export const AdminServiceService = {
     responseSerialize: (value: ListLocksResponse): Buffer => Buffer.from(ListLocksResponse.encode(value).finish()),
     responseDeserialize: (value: Buffer): ListLocksResponse => ListLocksResponse.decode(value),
   },
+  /** One lock, with its queue. A lock that nobody uses is described as free. */
+  inspectLock: {
+    path: "/tenure.v1.AdminService/InspectLock" as const,
+    requestStream: false as const,
+    responseStream: false as const,
+    requestSerialize: (value: InspectLockRequest): Buffer => Buffer.from(InspectLockRequest.encode(value).finish()),
+    requestDeserialize: (value: Buffer): InspectLockRequest => InspectLockRequest.decode(value),
+    responseSerialize: (value: InspectLockResponse): Buffer => Buffer.from(InspectLockResponse.encode(value).finish()),
+    responseDeserialize: (value: Buffer): InspectLockResponse => InspectLockResponse.decode(value),
+  },
 } as const;
 
 export interface AdminServiceServer extends UntypedServiceImplementation {
@@ -355,6 +324,8 @@ export interface AdminServiceServer extends UntypedServiceImplementation {
    * lock can appear on two pages.
    */
   listLocks: handleUnaryCall<ListLocksRequest, ListLocksResponse>;
+  /** One lock, with its queue. A lock that nobody uses is described as free. */
+  inspectLock: handleUnaryCall<InspectLockRequest, InspectLockResponse>;
 }
 
 export interface AdminServiceClient extends Client {
@@ -376,6 +347,22 @@ export interface AdminServiceClient extends Client {
     metadata: Metadata,
     options: Partial<CallOptions>,
     callback: (error: ServiceError | null, response: ListLocksResponse) => void,
+  ): ClientUnaryCall;
+  /** One lock, with its queue. A lock that nobody uses is described as free. */
+  inspectLock(
+    request: InspectLockRequest,
+    callback: (error: ServiceError | null, response: InspectLockResponse) => void,
+  ): ClientUnaryCall;
+  inspectLock(
+    request: InspectLockRequest,
+    metadata: Metadata,
+    callback: (error: ServiceError | null, response: InspectLockResponse) => void,
+  ): ClientUnaryCall;
+  inspectLock(
+    request: InspectLockRequest,
+    metadata: Metadata,
+    options: Partial<CallOptions>,
+    callback: (error: ServiceError | null, response: InspectLockResponse) => void,
   ): ClientUnaryCall;
 }
 

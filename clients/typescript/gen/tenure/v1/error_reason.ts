@@ -48,4 +48,12 @@ export enum ErrorReason {
   PERMISSION_DENIED = 15,
   /** INTERNAL - A fault in the coordinator, which its log describes. INTERNAL. */
   INTERNAL = 16,
+  /** LIMIT_MISMATCH - The lock is in use with another semaphore limit, or with none. FAILED_PRECONDITION. */
+  LIMIT_MISMATCH = 17,
+  /** NOT_FOUND - There is no such job or run. NOT_FOUND. */
+  NOT_FOUND = 18,
+  /** WRONG_STATE - The job or run is not in a state that allows this. FAILED_PRECONDITION. */
+  WRONG_STATE = 19,
+  /** WATCH_INTERRUPTED - A watch could not keep up with the changes, and must start again. UNAVAILABLE. */
+  WATCH_INTERRUPTED = 20,
 }

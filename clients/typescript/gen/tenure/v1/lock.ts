@@ -9,23 +9,43 @@ import {
   Client,
   type ClientDuplexStream,
   type ClientOptions,
+  type ClientReadableStream,
   type handleBidiStreamingCall,
+  type handleServerStreamingCall,
   makeGenericClientConstructor,
   type Metadata,
   type UntypedServiceImplementation,
 } from "@grpc/grpc-js";
 import { Duration } from "../../google/protobuf/duration.js";
 import { ErrorReason } from "./error_reason.js";
+import { LockStatus, Owner } from "./lock_status.js";
 
 export const protobufPackage = "tenure.v1";
 
 export const protobufFileName = "tenure/v1/lock.proto";
 
-/** Who holds or awaits a lock, as shown to operators. Each text is at most 256 bytes. Nothing checks that it is true. */
-export interface Owner {
-  host: string;
-  pid: number;
-  label: string;
+/** What makes a request more than one exclusive lock. All kinds share one queue for each name, in order of arrival. */
+export interface LockOptions {
+  /** Up to 63 more names. All are granted at once, with one token, or none is. */
+  also: string[];
+  /** Held together with other shared grants. Not with `limit`. */
+  shared: boolean;
+  /**
+   * Makes the lock a semaphore of this size, up to 2^31 - 1. While it is in use, a request with another limit or with
+   * none is refused with LIMIT_MISMATCH.
+   */
+  limit: number;
+  /** How much of `limit` to take. Zero: 1. */
+  weight: number;
+  /**
+   * The grant is revoked after this long, up to 366 days. For a grant listed in `open`, give what is left of it.
+   * Absent: never.
+   */
+  maxHold:
+    | Duration
+    | undefined;
+  /** Up to 1,024 bytes that those who watch the lock can see, such as a leader's address. */
+  value: string;
 }
 
 export interface HoldRequest {
@@ -47,7 +67,11 @@ export interface HoldRequest_Acquire {
     | undefined;
   /** How long to wait. Zero: try once. Absent: no limit. */
   wait: Duration | undefined;
-  owner: Owner | undefined;
+  owner:
+    | Owner
+    | undefined;
+  /** Absent: one exclusive lock. */
+  options: LockOptions | undefined;
 }
 
 export interface HoldRequest_KeepAlive {
@@ -138,10 +162,14 @@ export interface LeaseRequest_Acquire {
   /** Refuse with LOCK_BUSY instead of queueing. */
   noWait: boolean;
   /** Only within `open`: the token of a grant that the client still holds. Absent: not granted yet. */
-  token?: bigint | undefined;
+  token?:
+    | bigint
+    | undefined;
+  /** Absent: one exclusive lock. Repeat them in every `open` that lists the request. */
+  options: LockOptions | undefined;
 }
 
-/** A frame. Apply its fields in the order of their numbers, and all of them before acting on any. */
+/** A frame. Apply `refused` and `revoked` before a renewal, and all of the frame before acting on any of it. */
 export interface LeaseResponse {
   opened:
     | LeaseResponse_Opened
@@ -152,6 +180,7 @@ export interface LeaseResponse {
   granted: LeaseResponse_Granted[];
   refused: LeaseResponse_Refused[];
   released: number[];
+  revoked: LeaseResponse_Revoked[];
 }
 
 /** The lease was renewed by `open`. These terms replace any earlier ones. */
@@ -186,25 +215,59 @@ export interface LeaseResponse_Refused {
   retryAfter: Duration | undefined;
 }
 
-function createBaseOwner(): Owner {
-  return { host: "", pid: 0, label: "" };
+/**
+ * Stop the work, and then release. The grant ends then, or at the deadline that the lease had before this frame:
+ * no renewal extends it. Repeated with every renewal. A request that was not yet seen granted is only released.
+ */
+export interface LeaseResponse_Revoked {
+  id: number;
+  message: string;
 }
 
-export const Owner: MessageFns<Owner> = {
-  encode(message: Owner, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
-    if (message.host !== "") {
-      writer.uint32(10).string(message.host);
+export interface WatchRequest {
+  name?:
+    | string
+    | undefined;
+  /** Plain text, not a pattern. */
+  prefix?: string | undefined;
+}
+
+/** One with nothing in it comes every 2 s, so a longer silence means a broken path. */
+export interface WatchResponse {
+  /** Each replaces what was known of its lock. */
+  locks: LockStatus[];
+  /** Set once, when the present state has been sent. Any watched lock that has not come by then is free. */
+  synced: boolean;
+}
+
+function createBaseLockOptions(): LockOptions {
+  return { also: [], shared: false, limit: 0, weight: 0, maxHold: undefined, value: "" };
+}
+
+export const LockOptions: MessageFns<LockOptions> = {
+  encode(message: LockOptions, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    for (const v of message.also) {
+      writer.uint32(10).string(v!);
     }
-    if (message.pid !== 0) {
-      writer.uint32(16).uint32(message.pid);
+    if (message.shared !== false) {
+      writer.uint32(16).bool(message.shared);
     }
-    if (message.label !== "") {
-      writer.uint32(26).string(message.label);
+    if (message.limit !== 0) {
+      writer.uint32(24).uint32(message.limit);
+    }
+    if (message.weight !== 0) {
+      writer.uint32(32).uint32(message.weight);
+    }
+    if (message.maxHold !== undefined) {
+      Duration.encode(message.maxHold, writer.uint32(42).fork()).join();
+    }
+    if (message.value !== "") {
+      writer.uint32(50).string(message.value);
     }
     return writer;
   },
 
-  decode(input: BinaryReader | Uint8Array, length?: number): Owner {
+  decode(input: BinaryReader | Uint8Array, length?: number): LockOptions {
     const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
     const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
     if (previousRecursionDepth >= 100) {
@@ -213,7 +276,7 @@ export const Owner: MessageFns<Owner> = {
     (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
     try {
       const end = length === undefined ? reader.len : reader.pos + length;
-      const message = createBaseOwner();
+      const message = createBaseLockOptions();
       while (reader.pos < end) {
         const tag = reader.uint32();
         switch (tag >>> 3) {
@@ -222,7 +285,7 @@ export const Owner: MessageFns<Owner> = {
               break;
             }
 
-            message.host = reader.string();
+            message.also.push(reader.string());
             continue;
           }
           case 2: {
@@ -230,15 +293,39 @@ export const Owner: MessageFns<Owner> = {
               break;
             }
 
-            message.pid = reader.uint32();
+            message.shared = reader.bool();
             continue;
           }
           case 3: {
-            if (tag !== 26) {
+            if (tag !== 24) {
               break;
             }
 
-            message.label = reader.string();
+            message.limit = reader.uint32();
+            continue;
+          }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.weight = reader.uint32();
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.maxHold = Duration.decode(reader, reader.uint32());
+            continue;
+          }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.value = reader.string();
             continue;
           }
         }
@@ -323,7 +410,7 @@ export const HoldRequest: MessageFns<HoldRequest> = {
 };
 
 function createBaseHoldRequest_Acquire(): HoldRequest_Acquire {
-  return { name: "", ttl: undefined, dropGrace: undefined, wait: undefined, owner: undefined };
+  return { name: "", ttl: undefined, dropGrace: undefined, wait: undefined, owner: undefined, options: undefined };
 }
 
 export const HoldRequest_Acquire: MessageFns<HoldRequest_Acquire> = {
@@ -342,6 +429,9 @@ export const HoldRequest_Acquire: MessageFns<HoldRequest_Acquire> = {
     }
     if (message.owner !== undefined) {
       Owner.encode(message.owner, writer.uint32(42).fork()).join();
+    }
+    if (message.options !== undefined) {
+      LockOptions.encode(message.options, writer.uint32(50).fork()).join();
     }
     return writer;
   },
@@ -397,6 +487,14 @@ export const HoldRequest_Acquire: MessageFns<HoldRequest_Acquire> = {
             }
 
             message.owner = Owner.decode(reader, reader.uint32());
+            continue;
+          }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.options = LockOptions.decode(reader, reader.uint32());
             continue;
           }
         }
@@ -987,7 +1085,7 @@ export const LeaseRequest_Open: MessageFns<LeaseRequest_Open> = {
 };
 
 function createBaseLeaseRequest_Acquire(): LeaseRequest_Acquire {
-  return { id: 0, name: "", noWait: false, token: undefined };
+  return { id: 0, name: "", noWait: false, token: undefined, options: undefined };
 }
 
 export const LeaseRequest_Acquire: MessageFns<LeaseRequest_Acquire> = {
@@ -1006,6 +1104,9 @@ export const LeaseRequest_Acquire: MessageFns<LeaseRequest_Acquire> = {
         throw new globalThis.Error("value provided for field message.token of type int64 too large");
       }
       writer.uint32(32).int64(message.token);
+    }
+    if (message.options !== undefined) {
+      LockOptions.encode(message.options, writer.uint32(42).fork()).join();
     }
     return writer;
   },
@@ -1055,6 +1156,14 @@ export const LeaseRequest_Acquire: MessageFns<LeaseRequest_Acquire> = {
             message.token = reader.int64() as bigint;
             continue;
           }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.options = LockOptions.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1069,7 +1178,7 @@ export const LeaseRequest_Acquire: MessageFns<LeaseRequest_Acquire> = {
 };
 
 function createBaseLeaseResponse(): LeaseResponse {
-  return { opened: undefined, renewed: 0, queued: [], granted: [], refused: [], released: [] };
+  return { opened: undefined, renewed: 0, queued: [], granted: [], refused: [], released: [], revoked: [] };
 }
 
 export const LeaseResponse: MessageFns<LeaseResponse> = {
@@ -1095,6 +1204,9 @@ export const LeaseResponse: MessageFns<LeaseResponse> = {
         writer.uint32(v);
       }
       writer.join();
+    }
+    for (const v of message.revoked) {
+      LeaseResponse_Revoked.encode(v!, writer.uint32(58).fork()).join();
     }
     return writer;
   },
@@ -1169,6 +1281,14 @@ export const LeaseResponse: MessageFns<LeaseResponse> = {
             }
 
             break;
+          }
+          case 7: {
+            if (tag !== 58) {
+              break;
+            }
+
+            message.revoked.push(LeaseResponse_Revoked.decode(reader, reader.uint32()));
+            continue;
           }
         }
         if ((tag & 7) === 4 || tag === 0) {
@@ -1469,8 +1589,179 @@ export const LeaseResponse_Refused: MessageFns<LeaseResponse_Refused> = {
   },
 };
 
+function createBaseLeaseResponse_Revoked(): LeaseResponse_Revoked {
+  return { id: 0, message: "" };
+}
+
+export const LeaseResponse_Revoked: MessageFns<LeaseResponse_Revoked> = {
+  encode(message: LeaseResponse_Revoked, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.id !== 0) {
+      writer.uint32(8).uint32(message.id);
+    }
+    if (message.message !== "") {
+      writer.uint32(18).string(message.message);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): LeaseResponse_Revoked {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseLeaseResponse_Revoked();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.id = reader.uint32();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.message = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+};
+
+function createBaseWatchRequest(): WatchRequest {
+  return { name: undefined, prefix: undefined };
+}
+
+export const WatchRequest: MessageFns<WatchRequest> = {
+  encode(message: WatchRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.name !== undefined) {
+      writer.uint32(10).string(message.name);
+    }
+    if (message.prefix !== undefined) {
+      writer.uint32(18).string(message.prefix);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): WatchRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseWatchRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.name = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.prefix = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+};
+
+function createBaseWatchResponse(): WatchResponse {
+  return { locks: [], synced: false };
+}
+
+export const WatchResponse: MessageFns<WatchResponse> = {
+  encode(message: WatchResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    for (const v of message.locks) {
+      LockStatus.encode(v!, writer.uint32(10).fork()).join();
+    }
+    if (message.synced !== false) {
+      writer.uint32(16).bool(message.synced);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): WatchResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseWatchResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.locks.push(LockStatus.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.synced = reader.bool();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+};
+
 /**
- * Exclusive locks with fencing tokens.
+ * Locks with fencing tokens.
  *
  * The metadata `tenure-namespace` picks the namespace, which is "default" when absent. A lock's name is any text of
  * 1 to 512 bytes.
@@ -1503,6 +1794,16 @@ export const LockServiceService = {
     responseSerialize: (value: LeaseResponse): Buffer => Buffer.from(LeaseResponse.encode(value).finish()),
     responseDeserialize: (value: Buffer): LeaseResponse => LeaseResponse.decode(value),
   },
+  /** The present state of some locks, and then each change. If it ends as unavailable, watch again and compare. */
+  watch: {
+    path: "/tenure.v1.LockService/Watch" as const,
+    requestStream: false as const,
+    responseStream: true as const,
+    requestSerialize: (value: WatchRequest): Buffer => Buffer.from(WatchRequest.encode(value).finish()),
+    requestDeserialize: (value: Buffer): WatchRequest => WatchRequest.decode(value),
+    responseSerialize: (value: WatchResponse): Buffer => Buffer.from(WatchResponse.encode(value).finish()),
+    responseDeserialize: (value: Buffer): WatchResponse => WatchResponse.decode(value),
+  },
 } as const;
 
 export interface LockServiceServer extends UntypedServiceImplementation {
@@ -1516,6 +1817,8 @@ export interface LockServiceServer extends UntypedServiceImplementation {
   hold: handleBidiStreamingCall<HoldRequest, HoldResponse>;
   /** One lease with any number of locks and waits. It outlives the stream: `open` resumes it on any coordinator. */
   lease: handleBidiStreamingCall<LeaseRequest, LeaseResponse>;
+  /** The present state of some locks, and then each change. If it ends as unavailable, watch again and compare. */
+  watch: handleServerStreamingCall<WatchRequest, WatchResponse>;
 }
 
 export interface LockServiceClient extends Client {
@@ -1533,6 +1836,13 @@ export interface LockServiceClient extends Client {
   lease(): ClientDuplexStream<LeaseRequest, LeaseResponse>;
   lease(options: Partial<CallOptions>): ClientDuplexStream<LeaseRequest, LeaseResponse>;
   lease(metadata: Metadata, options?: Partial<CallOptions>): ClientDuplexStream<LeaseRequest, LeaseResponse>;
+  /** The present state of some locks, and then each change. If it ends as unavailable, watch again and compare. */
+  watch(request: WatchRequest, options?: Partial<CallOptions>): ClientReadableStream<WatchResponse>;
+  watch(
+    request: WatchRequest,
+    metadata?: Metadata,
+    options?: Partial<CallOptions>,
+  ): ClientReadableStream<WatchResponse>;
 }
 
 export const LockServiceClient = makeGenericClientConstructor(

@@ -1,0 +1,92 @@
+import type { MethodDefinition } from "@grpc/grpc-js";
+import { abortable } from "../abort.js";
+import { ClientClosedError, UnavailableError } from "../errors.js";
+import { type Endpoint, type Endpoints, errorFromStatus } from "./endpoints.js";
+
+const CALL_TIMEOUT_MS = 4_000;
+const FIRST_BACKOFF_MS = 40;
+const MAX_BACKOFF_MS = 1_000;
+
+type Signals = (AbortSignal | undefined)[];
+
+/** The calls that stand apart from the lease's stream. Each is safe to repeat. */
+export class Calls {
+  readonly #closing = new AbortController();
+
+  constructor(readonly endpoints: Endpoints) {}
+
+  get closed(): AbortSignal {
+    return this.#closing.signal;
+  }
+
+  /** Tries each address in turn until one can answer. */
+  async once<Request, Response>(
+    method: MethodDefinition<Request, Response>,
+    request: Request,
+    ...signals: Signals
+  ): Promise<Response> {
+    for (let left = this.endpoints.addresses.length - 1; ; left--) {
+      this.closed.throwIfAborted();
+      const endpoint = this.endpoints.shared();
+      try {
+        return await this.#send(endpoint, method, request, signals);
+      } catch (error) {
+        // Every coordinator would say the same of a recovery.
+        if (!(error instanceof UnavailableError) || error.reason === "RECOVERING") throw error;
+        this.endpoints.discard(endpoint);
+        if (left === 0) throw error;
+      }
+    }
+  }
+
+  /** Waits out an outage or a recovery. */
+  async patiently<Request, Response>(
+    method: MethodDefinition<Request, Response>,
+    request: Request,
+    ...signals: Signals
+  ): Promise<Response> {
+    for (let failures = 0; ; failures++) {
+      try {
+        return await this.once(method, request, ...signals);
+      } catch (error) {
+        if (!(error instanceof UnavailableError)) throw error;
+        await this.backOff(failures, ...signals);
+      }
+    }
+  }
+
+  backOff(failures: number, ...signals: Signals): Promise<void> {
+    const ms = Math.min(FIRST_BACKOFF_MS * 2 ** failures, MAX_BACKOFF_MS) * (0.5 + Math.random() / 2);
+    return abortable([this.closed, ...signals], (resolve) => {
+      const timer = setTimeout(resolve, ms);
+      return () => clearTimeout(timer);
+    });
+  }
+
+  close(): void {
+    this.#closing.abort(new ClientClosedError());
+    this.endpoints.discard();
+  }
+
+  #send<Request, Response>(
+    endpoint: Endpoint,
+    { path, requestSerialize, responseDeserialize }: MethodDefinition<Request, Response>,
+    request: Request,
+    signals: Signals,
+  ): Promise<Response> {
+    const options = { deadline: Date.now() + CALL_TIMEOUT_MS };
+    const { metadata } = this.endpoints;
+    return abortable([this.closed, ...signals], (resolve, reject) => {
+      const call = endpoint.channel.makeUnaryRequest(
+        path,
+        requestSerialize,
+        responseDeserialize,
+        request,
+        metadata,
+        options,
+        (error, reply) => (error ? reject(errorFromStatus(endpoint, error)) : resolve(reply as Response)),
+      );
+      return () => call.cancel();
+    });
+  }
+}

@@ -1,0 +1,131 @@
+import { randomUUID } from "node:crypto";
+import { checkKeys, checkShortName, checkSignal, checkText } from "../checks.js";
+import type { Client } from "../client.js";
+import type { Calls } from "../connection/calls.js";
+import { InvalidArgumentError, NotFoundError } from "../errors.js";
+import { JobServiceService } from "../gen/tenure/v1/job.js";
+import { encodeItem, isList } from "./items.js";
+import { checkJobOptions, type JobOptions, toDefinition } from "./options.js";
+import { type RunInfo, toRunInfo } from "./records.js";
+import { Worker } from "./worker.js";
+
+export class Job<Item = unknown> implements AsyncDisposable {
+  readonly #calls: Calls;
+  readonly #stopping = new AbortController();
+  #workers: Promise<void>[] = [];
+
+  private constructor(
+    calls: Calls,
+    readonly name: string,
+  ) {
+    this.#calls = calls;
+  }
+
+  /** Use `client.job`. */
+  static async open<Item>(client: Client, calls: Calls, name: string, options: JobOptions<Item>): Promise<Job<Item>> {
+    checkShortName(name);
+    checkJobOptions(options);
+    const job = new Job<Item>(calls, name);
+    const definition = toDefinition(name, options);
+    if (!definition) return job;
+    const { workerLock } = await calls.patiently(JobServiceService.defineJob, definition);
+    const assignment = {
+      client,
+      calls,
+      definition,
+      workerLock,
+      options: { ...options },
+      stopping: job.#stopping.signal,
+    };
+    const length = options.produce || options.consume ? (options.concurrency ?? 1) : 0;
+    job.#workers = Array.from({ length }, () => new Worker(assignment).run());
+    return job;
+  }
+
+  /**
+   * Queues a run, and resolves without waiting for it. With `items`, `produce` is not called. With a `key` that the job
+   * has run under, nothing happens and `created` is false.
+   */
+  async trigger(
+    options: { key?: string; items?: Iterable<Item>; signal?: AbortSignal } = {},
+  ): Promise<{ id: string; created: boolean }> {
+    checkKeys(options, ["key", "items", "signal"]);
+    const { key, items, signal } = options;
+    checkSignal(signal);
+    if (key !== undefined) checkText("a key", key, 1, 256);
+    if (items !== undefined && !(isList(items) && Symbol.iterator in items))
+      throw new InvalidArgumentError("items must be a list");
+    const request = {
+      name: this.name,
+      requestId: randomUUID(),
+      key,
+      items: items && { items: Array.from(items, encodeItem) },
+    };
+    const { runId, created } = await this.#calls.patiently(JobServiceService.triggerRun, request, signal);
+    return { id: runId, created };
+  }
+
+  /** Resolves once the run has ended, however it did. */
+  async wait(runId: string, options: { signal?: AbortSignal } = {}): Promise<RunInfo> {
+    checkText("a run's id", runId, 1, 512);
+    checkKeys(options, ["signal"]);
+    checkSignal(options.signal);
+    for (let looks = 0; ; looks++) {
+      const { runs } = await this.#calls.patiently(
+        JobServiceService.listRuns,
+        { name: this.name, runId },
+        options.signal,
+      );
+      if (!runs[0]) throw new NotFoundError(`the job has no run ${JSON.stringify(runId)}`, "NOT_FOUND");
+      if (runs[0].endedAt) return toRunInfo(runs[0]);
+      await this.#calls.backOff(Math.min(looks, 3), options.signal);
+    }
+  }
+
+  /** Those that are queued, under way or kept as history, newest first. */
+  async runs(): Promise<RunInfo[]> {
+    return (await this.#calls.once(JobServiceService.listRuns, { name: this.name, runId: "" })).runs.map(toRunInfo);
+  }
+
+  /** The items that a run has set aside. By default the run is the one that failed last. */
+  async *setAside(runId = ""): AsyncGenerator<{ item: Item; error: string }> {
+    const query = { ...this.#refer(runId), offset: 0 };
+    for (;;) {
+      const page = await this.#calls.once(JobServiceService.listSetAside, query);
+      if (page.items.length === 0) return;
+      yield* page.items.map(({ text, error }) => ({ item: JSON.parse(text), error }));
+      query.runId = page.runId;
+      query.offset += page.items.length;
+    }
+  }
+
+  /** Queues a failed run again, by default the last, with the items that it set aside. Resolves with its id. */
+  async retry(runId = ""): Promise<string> {
+    return (await this.#calls.once(JobServiceService.retryRun, this.#refer(runId))).runId;
+  }
+
+  /** Ends a run, by default the one under way, once the batches at hand are done. Resolves with its id. */
+  async cancel(runId = ""): Promise<string> {
+    return (await this.#calls.once(JobServiceService.cancelRun, this.#refer(runId))).runId;
+  }
+
+  /** Forgets the job, with its history and keys. It must have no workers. */
+  async delete(): Promise<void> {
+    await this.#calls.once(JobServiceService.deleteJob, { name: this.name });
+  }
+
+  /** Finishes the items at hand, gives back the rest of their batches, and stops working. */
+  async close(): Promise<void> {
+    this.#stopping.abort();
+    await Promise.all(this.#workers);
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+
+  #refer(runId: string): { name: string; runId: string } {
+    checkText("a run's id", runId, 0, 512);
+    return { name: this.name, runId };
+  }
+}

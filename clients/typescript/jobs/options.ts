@@ -1,0 +1,78 @@
+import { checkCount, checkKeys, checkMs, checkType, YEAR_MS } from "../checks.js";
+import { toDuration } from "../duration.js";
+import type { DefineJobRequest } from "../gen/tenure/v1/job.js";
+
+export interface RunRef {
+  readonly id: string;
+  /** Undefined for a run on demand. */
+  readonly scheduledAt: Date | undefined;
+  readonly key: string | undefined;
+}
+
+interface Claim {
+  /** Higher than that of every earlier claim on the same work. Pass it to storage with each write. */
+  readonly token: bigint;
+  /** Aborts when the work may pass to another worker. */
+  readonly signal: AbortSignal;
+  /** From 1. */
+  readonly attempt: number;
+}
+
+export interface RunClaim extends Claim, RunRef {}
+
+export interface ItemClaim extends Claim {
+  readonly run: RunRef;
+}
+
+// biome-ignore lint/suspicious/noConfusingVoidType: a job with no items returns nothing.
+type List<Item> = Iterable<Item> | AsyncIterable<Item> | null | void;
+
+export interface JobOptions<Item> {
+  /** Five-field cron, or Quartz. Default: on demand only. */
+  schedule?: string;
+  /** An IANA name. Default: UTC. */
+  timeZone?: string;
+  /** How late a scheduled run may start. Default: any time until the next is due. */
+  catchUpMs?: number;
+  /** For each item, and for `produce`. Default: 3. */
+  maxAttempts?: number;
+  /** The pause after a first failure, which doubles with each further one. Default: 1 s. */
+  backoffMs?: number;
+  /** How many items this process claims at a time. Default: 10. */
+  batchSize?: number;
+  /** How many batches this process works on at once. Default: 1. */
+  concurrency?: number;
+  /** Runs on one worker for each run, and returns or streams its items, if it has any. They travel as JSON. */
+  produce?(run: RunClaim): List<Item> | PromiseLike<List<Item>>;
+  /** Runs at least once for each item. If it throws, the item is tried again later. */
+  consume?(item: Item, claim: ItemClaim): unknown;
+  /** Hears of each failure of `produce` or `consume`, and of trouble that keeps this process from working. */
+  onError?(error: unknown): void;
+}
+
+const SETTINGS = ["schedule", "timeZone", "catchUpMs", "maxAttempts", "backoffMs"] as const;
+
+export function checkJobOptions<Item>(options: JobOptions<Item>): void {
+  checkKeys(options, [...SETTINGS, "batchSize", "concurrency", "produce", "consume", "onError"]);
+  for (const key of ["schedule", "timeZone"] as const) checkType(key, options[key], "string");
+  for (const key of ["catchUpMs", "backoffMs"] as const) checkMs(key, options[key], YEAR_MS);
+  for (const key of ["maxAttempts", "batchSize", "concurrency"] as const) checkCount(key, options[key], 1_000);
+  for (const key of ["produce", "consume", "onError"] as const) checkType(key, options[key], "function");
+}
+
+/** Undefined if the options only refer to the job. */
+export function toDefinition<Item>(name: string, options: JobOptions<Item>): DefineJobRequest | undefined {
+  // A process that only consumes must not erase the schedule that the producers give.
+  const keepSettings = !options.produce && SETTINGS.every((key) => options[key] === undefined);
+  if (keepSettings && !options.consume) return undefined;
+  const { schedule = "", timeZone = "", catchUpMs, maxAttempts = 0, backoffMs } = options;
+  return {
+    name,
+    schedule,
+    timeZone,
+    catchUp: toDuration(catchUpMs),
+    maxAttempts,
+    backoff: toDuration(backoffMs),
+    keepSettings,
+  };
+}

@@ -1,0 +1,133 @@
+import { inspect } from "node:util";
+import type { Client } from "../client.js";
+import type { Calls } from "../connection/calls.js";
+import { InvalidArgumentError, LockLostError, NotFoundError } from "../errors.js";
+import { type Claim, type DefineJobRequest, JobServiceService, type WorkRequest_Report } from "../gen/tenure/v1/job.js";
+import type { Lock } from "../lock.js";
+import { chunksOf, isList } from "./items.js";
+import type { JobOptions, RunRef } from "./options.js";
+
+const LONGEST_ERROR = 1_000;
+/** So that a batch in which everything fails still fits in a frame. */
+const REPORT_ERROR_CHARACTERS = 100_000;
+
+export interface Assignment<Item> {
+  client: Client;
+  calls: Calls;
+  definition: DefineJobRequest;
+  workerLock: string;
+  options: JobOptions<Item>;
+  /** Aborts when the worker should finish the item at hand, and leave. */
+  stopping: AbortSignal;
+}
+
+/** Does one claim at a time, under one shared grant of the job's lock. The claim ends if the grant does. */
+export class Worker<Item> {
+  constructor(private readonly job: Assignment<Item>) {}
+
+  /** Never rejects. */
+  async run(): Promise<void> {
+    const { client, calls, workerLock, stopping } = this.job;
+    for (let failures = 0; !stopping.aborted && !calls.closed.aborted; ) {
+      let lock: Lock | undefined;
+      try {
+        lock = await client.acquire(workerLock, { mode: "shared", signal: stopping });
+        await this.#serve(lock);
+      } catch (error) {
+        const routine = error instanceof LockLostError || error instanceof NotFoundError;
+        if (!routine && !stopping.aborted && !calls.closed.aborted) this.#complain(error, failures === 0);
+        failures = routine ? 0 : failures + 1;
+      }
+      await lock?.release();
+      await calls.backOff(failures, stopping).catch(() => {});
+    }
+  }
+
+  async #serve(lock: Lock): Promise<void> {
+    const { calls, definition, options, stopping } = this.job;
+    await calls.patiently(JobServiceService.defineJob, definition, lock.signal, stopping);
+    const batchSize = options.consume ? (options.batchSize ?? 10) : 0;
+    const ask = {
+      name: definition.name,
+      workerToken: lock.token,
+      produces: !!options.produce,
+      batchSize,
+      leaving: false,
+    };
+    let report: WorkRequest_Report | undefined;
+    while (!stopping.aborted) {
+      try {
+        const { claim } = await calls.patiently(JobServiceService.work, { ...ask, report }, lock.signal, stopping);
+        report = claim && lock.held ? await this.#perform(claim, lock) : undefined;
+      } catch (error) {
+        if (error !== stopping.reason) throw error;
+      }
+    }
+    await calls.patiently(JobServiceService.work, { ...ask, report, leaving: true }, lock.signal);
+  }
+
+  #perform(claim: Claim, lock: Lock): Promise<WorkRequest_Report | undefined> {
+    const run = { id: claim.runId, scheduledAt: claim.scheduledAt, key: claim.key };
+    return claim.produceAttempt > 0 ? this.#produce(claim, run, lock) : this.#consume(claim, run, lock);
+  }
+
+  async #produce({ token, produceAttempt }: Claim, run: RunRef, lock: Lock): Promise<WorkRequest_Report> {
+    const { calls, definition, options } = this.job;
+    const report = { claimToken: token, count: 0, failures: [] };
+    try {
+      const list = await options.produce?.({ ...run, token, signal: lock.signal, attempt: produceAttempt });
+      if (!isList(list)) {
+        if (list === undefined || list === null || !options.consume) return report;
+        throw new InvalidArgumentError(
+          `produce must return a list or an iterable of items, not ${inspect(list, { depth: 0 })}`,
+        );
+      }
+      for await (const items of chunksOf(list)) {
+        const chunk = {
+          name: definition.name,
+          workerToken: lock.token,
+          claimToken: token,
+          offset: report.count,
+          items,
+        };
+        await calls.patiently(JobServiceService.addItems, chunk, lock.signal);
+        report.count += items.length;
+      }
+      return report;
+    } catch (error) {
+      this.#complain(error, false);
+      return { ...report, error: describe(error, LONGEST_ERROR) };
+    }
+  }
+
+  async #consume({ token, items }: Claim, run: RunRef, lock: Lock): Promise<WorkRequest_Report> {
+    const { options, stopping } = this.job;
+    const report: WorkRequest_Report = { claimToken: token, count: 0, failures: [] };
+    const longestError = Math.min(LONGEST_ERROR, REPORT_ERROR_CHARACTERS / items.length);
+    for (const [index, { text, attempt }] of items.entries()) {
+      if (!lock.held || stopping.aborted) break;
+      try {
+        await options.consume?.(JSON.parse(text), { run, token, signal: lock.signal, attempt });
+      } catch (error) {
+        this.#complain(error, false);
+        report.failures.push({ index, error: describe(error, longestError) });
+      }
+      report.count++;
+    }
+    return report;
+  }
+
+  /** A failure of the work is in the run's history anyway. Trouble that stops this worker would be seen nowhere. */
+  #complain(error: unknown, unseen: boolean): void {
+    const { options, definition } = this.job;
+    // Apart from the loop, so that a listener which throws breaks nothing here.
+    if (options.onError) queueMicrotask(() => options.onError?.(error));
+    else if (unseen)
+      process.emitWarning(`job ${JSON.stringify(definition.name)} cannot work: ${describe(error, LONGEST_ERROR)}`);
+  }
+}
+
+function describe(error: unknown, longest: number): string {
+  const text = error instanceof Error ? `${error.name}: ${error.message}` : inspect(error);
+  return text.slice(0, longest).toWellFormed();
+}

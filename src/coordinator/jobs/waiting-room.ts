@@ -1,0 +1,54 @@
+const LOOK_INTERVAL_MS = 100;
+
+/**
+ * A job's idle workers on this coordinator. They take turns to look for work, so that Redis is asked ten times a second
+ * however many they are. One that finds some wakes the next.
+ */
+export class WaitingRoom {
+  /** The longest asleep first. */
+  readonly #sleepers = new Set<() => void>();
+  #timer: NodeJS.Timeout | undefined;
+  #lookAt = Number.POSITIVE_INFINITY;
+
+  constructor(private readonly onEmpty: () => void) {}
+
+  /** Resolves with true when it is this worker's turn to look, or with false after `mostMs`. */
+  wait(mostMs: number, dueInMs = LOOK_INTERVAL_MS): Promise<boolean> {
+    this.#lookWithin(Math.min(dueInMs, LOOK_INTERVAL_MS));
+    return new Promise((resolve) => {
+      const leave = (turn = true) => {
+        clearTimeout(timer);
+        this.#sleepers.delete(leave);
+        if (this.#sleepers.size === 0) this.#close();
+        resolve(turn);
+      };
+      const timer = setTimeout(() => leave(false), mostMs);
+      this.#sleepers.add(leave);
+    });
+  }
+
+  wakeOne(): void {
+    const [first] = this.#sleepers;
+    first?.();
+  }
+
+  wakeAll(): void {
+    for (const wake of this.#sleepers) wake();
+  }
+
+  #lookWithin(ms: number): void {
+    if (performance.now() + ms >= this.#lookAt) return;
+    clearTimeout(this.#timer);
+    this.#lookAt = performance.now() + ms;
+    this.#timer = setTimeout(() => {
+      this.#lookAt = Number.POSITIVE_INFINITY;
+      this.#lookWithin(LOOK_INTERVAL_MS);
+      this.wakeOne();
+    }, ms);
+  }
+
+  #close(): void {
+    clearTimeout(this.#timer);
+    this.onEmpty();
+  }
+}

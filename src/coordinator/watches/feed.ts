@@ -1,0 +1,109 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Caller } from "../calls.js";
+import type { LockPage, LockState } from "../lock-state.js";
+import { Refusal } from "../refusal.js";
+import { fromLua, type LuaList } from "../store.js";
+import type { Position, Target, Watch } from "./watch.js";
+
+const POLL_INTERVAL_MS = 25;
+const REGISTER_INTERVAL_MS = 1_000;
+const REGISTERED_AT_ONCE = 1_000;
+
+/** Follows one namespace's log of changes for all of its watches on this coordinator. */
+export class Feed {
+  readonly watches = new Set<Watch>();
+  #position: Position | undefined;
+
+  constructor(
+    private readonly caller: Caller,
+    private readonly namespace: string,
+  ) {}
+
+  async serve(watch: Watch): Promise<void> {
+    this.watches.add(watch);
+    try {
+      const start = await this.#register(watch);
+      for (let cursor = "0", last = false; !last && !watch.ended; await watch.peer.idle()) {
+        const page = await this.#call<LockPage & { at: Position }>({ operation: "snapshot", ...watch.target, cursor });
+        if (page.at.epoch !== start.epoch) throw interrupted();
+        cursor = page.cursor;
+        last = cursor === "0";
+        watch.page(fromLua(page.locks), page.at.revision, last);
+      }
+    } catch (error) {
+      watch.end(asRefusal(error));
+    }
+  }
+
+  /** What the log delivers before this resolves is lost to the watch, and is in the pages that are read after. */
+  async #register(watch: Watch): Promise<Position> {
+    const maxPrefixes = this.caller.limits.watchedPrefixes;
+    const start = await this.#call<Position>({ operation: "start_watch", ...split([watch.target]), maxPrefixes });
+    watch.from = start.revision;
+    watch.registeredAt = start.now;
+    if (!this.#position) void this.#follow(start);
+    else if (start.epoch !== this.#position.epoch) throw interrupted();
+    return start;
+  }
+
+  async #follow(position: Position): Promise<void> {
+    this.#position = position;
+    try {
+      while (this.watches.size > 0) if (!(await this.#advance(position))) await sleep(POLL_INTERVAL_MS);
+    } catch (error) {
+      for (const watch of this.#registered()) watch.end(asRefusal(error));
+    }
+    this.#position = undefined;
+  }
+
+  /** Resolves with whether there is more to do at once. */
+  async #advance(position: Position): Promise<boolean> {
+    const watches = this.#registered();
+    const stale = watches.filter(({ registeredAt }) => position.now - registeredAt >= REGISTER_INTERVAL_MS);
+    const renewed = stale.sort((a, b) => a.registeredAt - b.registeredAt).slice(0, REGISTERED_AT_ONCE);
+    const { entries, more, now } = await this.#call<{ entries: LuaList<string>; more: boolean; now: number }>({
+      operation: "follow",
+      after: position,
+      registeredAt: watches.reduce((oldest, { registeredAt }) => Math.min(oldest, registeredAt), position.now),
+      ...split(renewed.map(({ target }) => target)),
+    });
+    position.now = now;
+    for (const watch of renewed) watch.registeredAt = now;
+    this.#deliver(fromLua(entries).map((entry) => ({ lock: JSON.parse(entry), revision: ++position.revision })));
+    return more || stale.length > renewed.length;
+  }
+
+  #deliver(changes: { lock: LockState; revision: number }[]): void {
+    if (changes.length === 0) return;
+    const byName = new Map<string, typeof changes>();
+    for (const change of changes) byName.get(change.lock.name)?.push(change) ?? byName.set(change.lock.name, [change]);
+    for (const watch of this.watches) {
+      const { name, prefix } = watch.target;
+      const own = name === undefined ? changes.filter(({ lock }) => lock.name.startsWith(prefix)) : byName.get(name);
+      if (own) watch.changes(own);
+    }
+  }
+
+  #registered(): Watch[] {
+    return [...this.watches].filter(({ registeredAt }) => registeredAt > 0);
+  }
+
+  #call<Result>(operation: { operation: string; [argument: string]: unknown }): Promise<Result> {
+    return this.caller.call(this.namespace, "locks", operation);
+  }
+}
+
+function split(targets: Target[]): { names: string[]; prefixes: string[] } {
+  return {
+    names: [...new Set(targets.flatMap(({ name }) => name ?? []))],
+    prefixes: [...new Set(targets.flatMap(({ prefix }) => prefix ?? []))],
+  };
+}
+
+function interrupted(): Refusal {
+  return new Refusal("WATCH_INTERRUPTED", "Redis has recovered since the watch began, so it must start again");
+}
+
+function asRefusal(error: unknown): Refusal {
+  return error instanceof Refusal ? error : new Refusal("INTERNAL", `the watch failed: ${(error as Error).message}`);
+}

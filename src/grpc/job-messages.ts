@@ -1,0 +1,43 @@
+import { type Claim, type Job, type Run, RunState } from "../../clients/typescript/gen/tenure/v1/job.js";
+import type { JobRecord, RunRecord } from "../coordinator/jobs/records.js";
+import type { Claim as ClaimRecord } from "../coordinator/jobs/workers.js";
+import { fromLua } from "../coordinator/store.js";
+
+const STATES = {
+  queued: RunState.QUEUED,
+  running: RunState.CONSUMING,
+  succeeded: RunState.SUCCEEDED,
+  failed: RunState.FAILED,
+  cancelled: RunState.CANCELLED,
+};
+
+const toDate = (ms: number | undefined) => (ms === undefined ? undefined : new Date(ms));
+
+export function toClaim({ token, runId, scheduledAt, key, produces, attempts, entries }: ClaimRecord): Claim {
+  return {
+    token: BigInt(token),
+    runId,
+    scheduledAt: toDate(scheduledAt),
+    key,
+    produceAttempt: produces ? attempts + 1 : 0,
+    items: fromLua(entries).map(([text, failed]) => ({ text, attempt: failed + 1 })),
+  };
+}
+
+export function toJob(job: JobRecord): Job {
+  const { schedule = "", nextAt, current, last } = job;
+  return { ...job, schedule, nextAt: toDate(nextAt), current: current && toRun(current), last: last && toRun(last) };
+}
+
+export function toRun(run: RunRecord): Run {
+  return {
+    ...run,
+    state: run.state === "running" && !run.sealed ? RunState.PRODUCING : STATES[run.state],
+    scheduledAt: toDate(run.scheduledAt),
+    createdAt: toDate(run.createdAt),
+    startedAt: toDate(run.startedAt),
+    endedAt: toDate(run.endedAt),
+    error: run.error ?? "",
+    workers: fromLua(run.workers).map(({ owner }) => JSON.parse(owner)),
+  };
+}

@@ -1,0 +1,77 @@
+import { fromDuration } from "../../clients/typescript/duration.js";
+import type { JobServiceServer } from "../../clients/typescript/gen/tenure/v1/job.js";
+import { changeRun, defineJob, deleteJob, oncePer, triggerRun } from "../coordinator/jobs/manage.js";
+import { listJobs, listRuns, listSetAside } from "../coordinator/jobs/records.js";
+import type { Workers } from "../coordinator/jobs/workers.js";
+import { type CallContext, unary } from "./call.js";
+import { toClaim, toJob, toRun } from "./job-messages.js";
+
+export const JOB_ROLES = {
+  defineJob: "lock",
+  work: "lock",
+  addItems: "lock",
+  triggerRun: "lock",
+  retryRun: "lock",
+  oncePer: "lock",
+  cancelRun: "admin",
+  deleteJob: "admin",
+  listJobs: "read",
+  listRuns: "read",
+  listSetAside: "read",
+} as const;
+
+export function jobService(context: CallContext, workers: Workers): JobServiceServer {
+  const { coordinator } = context;
+  return {
+    defineJob: unary(
+      context,
+      async ({ name, schedule, timeZone, catchUp, maxAttempts, backoff, keepSettings }, namespace) => ({
+        workerLock: await defineJob(coordinator, namespace, {
+          name,
+          schedule: schedule || undefined,
+          timeZone: timeZone || undefined,
+          catchUpMs: fromDuration(catchUp),
+          maxAttempts: maxAttempts || undefined,
+          backoffMs: fromDuration(backoff),
+          keepSettings,
+        }),
+      }),
+    ),
+    work: unary(context, async ({ workerToken, report, ...same }, namespace) => {
+      const claim = await workers.work(namespace, {
+        ...same,
+        worker: String(workerToken),
+        report: report && {
+          token: String(report.claimToken),
+          count: report.count,
+          error: report.error,
+          failures: report.failures,
+        },
+      });
+      return { claim: claim && toClaim(claim) };
+    }),
+    addItems: unary(context, async ({ workerToken, claimToken, ...same }, namespace) => {
+      await workers.addItems(namespace, { ...same, worker: String(workerToken), claim: String(claimToken) });
+      return {};
+    }),
+    triggerRun: unary(context, async ({ items, ...same }, namespace) => {
+      const run = await triggerRun(coordinator, namespace, { ...same, items: items?.items });
+      workers.nudge(namespace, same.name);
+      return run;
+    }),
+    retryRun: unary(context, (run, namespace) => changeRun(coordinator, namespace, "retry", run)),
+    cancelRun: unary(context, (run, namespace) => changeRun(coordinator, namespace, "cancel", run)),
+    deleteJob: unary(context, ({ name }, namespace) => deleteJob(coordinator, namespace, name).then(() => ({}))),
+    listJobs: unary(context, async ({ pageToken }, namespace) => {
+      const { jobs, nextPageToken } = await listJobs(coordinator, namespace, pageToken);
+      return { jobs: jobs.map(toJob), nextPageToken };
+    }),
+    listRuns: unary(context, async ({ name, runId }, namespace) => ({
+      runs: (await listRuns(coordinator, namespace, name, runId)).map(toRun),
+    })),
+    listSetAside: unary(context, (query, namespace) => listSetAside(coordinator, namespace, query)),
+    oncePer: unary(context, ({ name, period, token }, namespace) =>
+      oncePer(coordinator, namespace, { name, periodMs: fromDuration(period) ?? 0, token }),
+    ),
+  };
+}

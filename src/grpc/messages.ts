@@ -1,0 +1,23 @@
+// The messages that several services share, to and from the coordinator's types.
+
+import { fromDuration, toDuration } from "../../clients/typescript/duration.js";
+import type { LockOptions } from "../../clients/typescript/gen/tenure/v1/lock.js";
+import type { Holder, LockStatus } from "../../clients/typescript/gen/tenure/v1/lock_status.js";
+import type { Kind } from "../coordinator/kind.js";
+import type { LockState, RequestState } from "../coordinator/lock-state.js";
+import { fromLua } from "../coordinator/store.js";
+
+export const NO_OWNER = { host: "", pid: 0, label: "" };
+
+export function toKind(options: LockOptions | undefined): Kind | undefined {
+  return options && { ...options, maxHoldMs: fromDuration(options.maxHold) };
+}
+
+export function toLockStatus(lock: LockState): LockStatus {
+  return { ...lock, holders: fromLua(lock.holders).map(toHolder) };
+}
+
+export function toHolder({ token, owner, ageMs, timeLeftMs, value = "", ...same }: RequestState): Holder {
+  const times = { age: toDuration(ageMs), timeLeft: toDuration(timeLeftMs) };
+  return { ...same, ...times, token: BigInt(token), owner: owner ? JSON.parse(owner) : undefined, value };
+}

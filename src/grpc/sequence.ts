@@ -1,0 +1,12 @@
+import { fromDuration } from "../../clients/typescript/duration.js";
+import type { SequenceServiceServer } from "../../clients/typescript/gen/tenure/v1/sequence.js";
+import { takeValues } from "../coordinator/sequences/next.js";
+import { type CallContext, unary } from "./call.js";
+
+export function sequenceService(context: CallContext): SequenceServiceServer {
+  return {
+    next: unary(context, ({ name, count, idle, seed }, namespace) =>
+      takeValues(context.coordinator, namespace, { name, count: count || 1, idleMs: fromDuration(idle), seed }),
+    ),
+  };
+}

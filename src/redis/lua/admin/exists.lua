@@ -1,0 +1,3 @@
+-- Whether the namespace has ever been used. It writes nothing.
+
+return redis.call('EXISTS', KEYS[1])

@@ -1,0 +1,82 @@
+-- What each worker is doing: producing the run's list, or consuming a batch. A worker has one claim at most, under the
+-- token of its grant. So a repeated or late call finds the claim that the first one made, and no work is stranded.
+
+local claims = {}
+
+local MOST_NAMED_WORKERS = 100
+local CHECK_INTERVAL_MS = 200
+-- In `busy`, which counts each lease's claims, this marks one that runs a suspect.
+local ALONE = 1000000
+
+function claims.find(job, worker)
+  local packed = redis.call('HGET', jobs.key(job, 'claims'), worker)
+  return packed and cmsgpack.unpack(packed)
+end
+
+local function count_for_lease(job, claim, sign)
+  local busy = jobs.key(job, 'busy')
+  if redis.call('HINCRBY', busy, claim.lease_id, sign * (claim.alone and ALONE or 1)) == 0 then
+    redis.call('HDEL', busy, claim.lease_id)
+  end
+end
+
+local function note_worker(run, lease_id)
+  for _, known in ipairs(run.workers) do
+    if known.leaseId == lease_id then return end
+  end
+  local lease = leases.find(lease_id)
+  if lease and #run.workers < MOST_NAMED_WORKERS then
+    table.insert(run.workers, { leaseId = lease_id, owner = lease.owner })
+  end
+end
+
+local function choose(job, run, lease_id)
+  if run.cancelled then return nil end
+  if not run.sealed then
+    local free = input.produces and now >= run.produceAt and redis.call('EXISTS', jobs.key(job, 'claims')) == 0
+    return free and { produces = true, entries = {} }
+  end
+  local busy = tonumber(redis.call('HGET', jobs.key(job, 'busy'), lease_id)) or 0
+  if input.batchSize == 0 or busy >= ALONE then return nil end
+  local suspect = busy == 0 and items.take_due(job, 'suspects', '1') or {}
+  if #suspect > 0 then return { alone = true, entries = suspect } end
+  local entries = items.take_batch(job, run, input.batchSize)
+  return #entries > 0 and { entries = entries }
+end
+
+function claims.make(job, run, worker, lease_id)
+  local claim = choose(job, run, lease_id)
+  if not claim then return nil end
+  claim.token, claim.lease_id = string.format('%d', tokens.next()), lease_id
+  redis.call('HSET', jobs.key(job, 'claims'), worker, cmsgpack.pack(claim))
+  redis.call('ZADD', jobs.key(job, 'claimants'), now, worker)
+  count_for_lease(job, claim, 1)
+  note_worker(run, lease_id)
+  runs.save(job, run)
+  return claim
+end
+
+-- Ends a claim. `account(run)` says what became of its work.
+function claims.close(job, worker, claim, account)
+  local run = runs.find(job, job.current)
+  redis.call('HDEL', jobs.key(job, 'claims'), worker)
+  redis.call('ZREM', jobs.key(job, 'claimants'), worker)
+  count_for_lease(job, claim, -1)
+  account(job, run, claim)
+  runs.save(job, run)
+  runs.finish_if_over(job, run)
+end
+
+-- Checks the claims that have gone longest without, and has `account` settle those whose workers are gone.
+function claims.reap(job, account)
+  local claimants = jobs.key(job, 'claimants')
+  for _, worker in ipairs(redis.call('ZRANGEBYSCORE', claimants, '-inf', now - CHECK_INTERVAL_MS, 'LIMIT', 0, 100)) do
+    if holders.find(jobs.worker_lock(job), tonumber(worker)) then
+      redis.call('ZADD', claimants, now, worker)
+    elseif chores.left > 0 then
+      local claim = claims.find(job, worker)
+      chores.spend(#claim.entries)
+      claims.close(job, worker, claim, account)
+    end
+  end
+end

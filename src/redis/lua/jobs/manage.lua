@@ -1,0 +1,102 @@
+-- Defines jobs, and starts, retries and cancels their runs.
+
+local KEYS_KEPT_MS = 400 * 24 * 3600 * 1000
+
+-- A schedule's first time must follow Redis's clock, so the coordinator asks for that first.
+function operations.clock()
+  return { now = now }
+end
+
+function operations.define()
+  local job = jobs.find(input.name)
+  if job and input.keepSettings then return {} end
+  if not job then
+    if access.full then return refuse('STORE_FULL') end
+    if redis.call('HLEN', keys.jobs) >= input.maxJobs then return over_limit('jobs') end
+    job = { name = input.name, id = string.format('%d', tokens.next()), run_count = 0, last_scheduled_at = 0 }
+  end
+  if job.schedule ~= input.schedule or job.timeZone ~= input.timeZone then job.nextAt = input.nextAt end
+  for _, field in ipairs({ 'schedule', 'timeZone', 'catchUpMs', 'maxAttempts', 'backoffMs' }) do
+    job[field] = input[field]
+  end
+  jobs.save(job)
+  return {}
+end
+
+local function refuse_another_run(job)
+  if access.full then return refuse('STORE_FULL') end
+  if redis.call('LLEN', jobs.key(job, 'queue')) >= input.maxQueued then return over_limit('queuedRuns') end
+end
+
+function operations.trigger()
+  local job = jobs.find(input.name)
+  if not job then return recovery.active and refuse('RECOVERING') or jobs.unknown() end
+  local used = jobs.key(job, 'keys')
+  redis.call('ZREMRANGEBYSCORE', used, '-inf', now - KEYS_KEPT_MS)
+  local known = runs.find(job, input.runId)
+  if known then return { created = known.request == input.request } end
+  if input.key and redis.call('ZSCORE', used, input.key) then return { created = false } end
+  local refusal = refuse_another_run(job)
+  if refusal then return refusal end
+
+  local run = runs.new(job, input.runId)
+  run.key, run.request, run.sealed = input.key, input.request, input.items ~= nil
+  if input.key then redis.call('ZADD', used, now, input.key) end
+  if input.items then runs.append(job, run, input.items) end
+  runs.enqueue(job, run)
+  return { created = true }
+end
+
+local function on_run(default_id, act)
+  local job = jobs.find(input.name)
+  if not job then return jobs.unknown() end
+  local run = runs.find(job, input.runId or default_id(job))
+  if not run then return refuse('NOT_FOUND', 'the job has no such run') end
+  return act(job, run) or { runId = run.id }
+end
+
+local function latest_failure(job)
+  return redis.call('ZRANGE', jobs.key(job, 'failures'), '-1', '-1')[1]
+end
+
+function operations.retry()
+  return on_run(latest_failure, function(job, run)
+    if run.state ~= 'failed' then return refuse('WRONG_STATE', 'only a failed run can be retried') end
+    local refusal = refuse_another_run(job)
+    if refusal then return refusal end
+    redis.call('ZREM', runs.history(job, run), run.id)
+    if run.setAside > 0 then redis.call('RENAME', runs.key(job, run, 'set_aside'), runs.key(job, run, 'items')) end
+    redis.call('UNLINK', runs.key(job, run, 'errors'))
+    run.setAside, run.attempts, run.produceAt, run.error, run.endedAt = 0, 0, 0, nil, nil
+    runs.enqueue(job, run)
+  end)
+end
+
+-- Claims that are under way finish first, so that the next run does not overlap them.
+function operations.cancel()
+  return on_run(function(job) return job.current end, function(job, run)
+    if run.endedAt then return run.state ~= 'cancelled' and refuse('WRONG_STATE', 'the run has ended') end
+    run.cancelled = true
+    runs.save(job, run)
+    if run.id == job.current then
+      if not recovery.active then claims.reap(job, outcomes.abandoned) end
+      return job.current and runs.finish_if_over(job, run)
+    end
+    redis.call('LREM', jobs.key(job, 'queue'), '1', run.id)
+    redis.call('UNLINK', runs.key(job, run, 'items'))
+    runs.finish(job, run, 'cancelled')
+  end)
+end
+
+function operations.delete()
+  if recovery.active then return refuse('RECOVERING') end
+  local job = jobs.find(input.name)
+  if not job then return jobs.unknown() end
+  if not locks.is_idle(locks.find(jobs.worker_lock(job))) then return refuse('WRONG_STATE', 'the job has workers') end
+  for _, id in ipairs(redis.call('HKEYS', jobs.key(job, 'runs'))) do runs.discard(job, runs.find(job, id)) end
+  for part in string.gmatch('queue history failures keys claims claimants busy retries suspects', '%a+') do
+    redis.call('UNLINK', jobs.key(job, part))
+  end
+  jobs.delete(job)
+  return {}
+end

@@ -1,0 +1,44 @@
+-- The three ways in which a claim ends. Each is an `account` for claims.close.
+
+local outcomes = {}
+
+local VANISHED = 'its worker stopped or lost its lease'
+
+-- A list is consumed whole or not at all. With a message, the attempt counts as failed.
+local function drop_list(job, run, message)
+  redis.call('UNLINK', runs.key(job, run, 'items'))
+  run.total = 0
+  if not message then return end
+  run.attempts, run.error = run.attempts + 1, message
+  run.produceAt = now + items.backoff(job, run.attempts)
+end
+
+local function put_back(job, claim, from)
+  for i = from, #claim.entries do items.postpone(job, claim.alone and 'suspects' or 'retries', claim.entries[i], 0) end
+end
+
+function outcomes.reported(job, run, claim)
+  local report = input.report
+  if claim.produces then
+    -- The counts differ if Redis has lost part of the list.
+    if report.error or report.count ~= run.total then return drop_list(job, run, report.error) end
+    run.sealed, run.error = true, nil
+    return
+  end
+  local tried, errors = math.min(report.count, #claim.entries), {}
+  for _, failure in ipairs(report.failures) do errors[failure.index + 1] = failure.error end
+  for i = 1, tried do
+    if errors[i] then items.fail(job, run, 'retries', claim.entries[i], errors[i]) else run.done = run.done + 1 end
+  end
+  put_back(job, claim, tried + 1)
+end
+
+function outcomes.declined(job, run, claim)
+  if claim.produces then drop_list(job, run) else put_back(job, claim, 1) end
+end
+
+function outcomes.abandoned(job, run, claim)
+  if claim.produces then return drop_list(job, run, VANISHED) end
+  if claim.alone then return items.fail(job, run, 'suspects', claim.entries[1], VANISHED) end
+  for _, entry in ipairs(claim.entries) do items.postpone(job, 'suspects', entry, 0) end
+end

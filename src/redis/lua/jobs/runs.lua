@@ -1,0 +1,90 @@
+-- A job's runs: waiting in its queue, under way (one at most), or ended and kept as history.
+
+local runs = {}
+local run_hashes = {}
+
+local KEPT_RUNS = 100
+
+local function runs_of(job)
+  run_hashes[job.id] = run_hashes[job.id] or hashes.open(jobs.key(job, 'runs'), function(_, packed)
+    return packed and cmsgpack.unpack(packed)
+  end, cmsgpack.pack)
+  return run_hashes[job.id]
+end
+
+function runs.find(job, id)
+  return id and hashes.get(runs_of(job), id)
+end
+
+function runs.save(job, run)
+  hashes.put(runs_of(job), run.id, run)
+end
+
+-- A run's lists: `items` that nobody has claimed yet, and those `set_aside` with their `errors`.
+function runs.key(job, run, list)
+  return jobs.key(job, list .. ':' .. run.number)
+end
+
+function runs.new(job, id)
+  job.run_count = job.run_count + 1
+  jobs.save(job)
+  local run = { id = id, number = job.run_count, state = 'queued', createdAt = now, sealed = false, attempts = 0,
+    produceAt = 0, total = 0, done = 0, setAside = 0, retries = 0, workers = {} }
+  runs.save(job, run)
+  return run
+end
+
+function runs.enqueue(job, run)
+  run.state, run.queuedAt = 'queued', now
+  runs.save(job, run)
+  redis.call('RPUSH', jobs.key(job, 'queue'), run.id)
+end
+
+function runs.start(job, run)
+  job.current, run.state, run.startedAt = run.id, 'running', run.startedAt or now
+  jobs.save(job)
+  runs.save(job, run)
+end
+
+function runs.discard(job, run)
+  redis.call('UNLINK', runs.key(job, run, 'items'), runs.key(job, run, 'set_aside'), runs.key(job, run, 'errors'))
+  hashes.put(runs_of(job), run.id, false)
+end
+
+-- Failed runs have a history of their own, so that later good ones do not push out what an operator has yet to mend.
+function runs.history(job, run)
+  return jobs.key(job, run.state == 'failed' and 'failures' or 'history')
+end
+
+function runs.finish(job, run, state)
+  if job.current == run.id then job.current = nil end
+  job.last, run.state, run.endedAt = run.id, state, now
+  jobs.save(job)
+  runs.save(job, run)
+  local history = runs.history(job, run)
+  redis.call('ZADD', history, string.format('%d', tokens.next()), run.id)
+  for _, id in ipairs(redis.call('ZRANGE', history, '0', -KEPT_RUNS - 1)) do
+    runs.discard(job, runs.find(job, id))
+    redis.call('ZREM', history, id)
+  end
+end
+
+-- Ends the run under way once nothing of it is left to do or to hear of.
+function runs.finish_if_over(job, run)
+  if redis.call('EXISTS', jobs.key(job, 'claims')) == 1 then return end
+  if run.cancelled then
+    redis.call('UNLINK', runs.key(job, run, 'items'), jobs.key(job, 'retries'), jobs.key(job, 'suspects'))
+    runs.finish(job, run, 'cancelled')
+  elseif run.sealed and run.done + run.setAside == run.total then
+    runs.finish(job, run, run.setAside > 0 and 'failed' or 'succeeded')
+  elseif not run.sealed and run.attempts >= job.maxAttempts then
+    runs.finish(job, run, 'failed')
+  end
+end
+
+function runs.append(job, run, items)
+  call_in_chunks('RPUSH', runs.key(job, run, 'items'), items)
+  run.total = run.total + #items
+  for _, text in ipairs(items) do run.longest = math.max(run.longest or 0, #text) end
+  runs.save(job, run)
+end

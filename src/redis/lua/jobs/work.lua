@@ -1,0 +1,89 @@
+-- A worker's calls: report and claim, add to the list, and start a scheduled run.
+
+-- Returns the job and the worker's grant, or a refusal.
+local function find_worker()
+  local job = jobs.find(input.name)
+  if not job then return nil, jobs.unknown() end
+  local grant = holders.find(jobs.worker_lock(job), tonumber(input.worker))
+  if grant then return job, grant end
+  return nil, refuse(recovery.active and 'RECOVERING' or 'LOCK_LOST', 'the worker has lost its grant and its claim')
+end
+
+-- After Redis has lost data, a worker from before may be busy with a claim that is stored nowhere. Nothing starts
+-- until each of them has finished and taken a new grant, so that neither items nor runs overlap.
+local function awaits_old_workers(job)
+  return holders.predates_recovery(holders.list(locks.find(jobs.worker_lock(job)), '1')[1])
+end
+
+-- Starts the run that has waited longest. Returns true if that is a scheduled one, whose time Lua cannot work out.
+local function start_next(job)
+  local waiting = runs.find(job, redis.call('LINDEX', jobs.key(job, 'queue'), '0'))
+  if job.nextAt and job.nextAt <= (waiting and waiting.queuedAt or now) then return true end
+  if not waiting then return false end
+  redis.call('LPOP', jobs.key(job, 'queue'))
+  runs.start(job, waiting)
+  runs.finish_if_over(job, waiting)
+  return false
+end
+
+local function offer(job, claim)
+  local run = runs.find(job, job.current)
+  return { claim = { token = claim.token, produces = claim.produces, entries = claim.entries, runId = run.id,
+    scheduledAt = run.scheduledAt, key = run.key, attempts = run.attempts } }
+end
+
+function operations.work()
+  local job, grant = find_worker()
+  if not job then return grant end
+  local claim = claims.find(job, input.worker)
+  if claim and input.report and input.report.token == claim.token then
+    claim = claims.close(job, input.worker, claim, outcomes.reported)
+  end
+
+  if input.leaving or holders.predates_recovery(grant) or grant.cutoff > 0 then
+    if claim then claims.close(job, input.worker, claim, outcomes.declined) end
+    return input.leaving and {} or refuse('LOCK_LOST', 'the worker must take a new grant')
+  end
+  if claim then return offer(job, claim) end
+  if awaits_old_workers(job) then return {} end
+
+  claims.reap(job, outcomes.abandoned)
+  if not job.current and start_next(job) then
+    return { due = { schedule = job.schedule, timeZone = job.timeZone, catchUpMs = job.catchUpMs, nextAt = job.nextAt,
+      floor = recovery.opens_at, now = now } }
+  end
+  claim = job.current and claims.make(job, runs.find(job, job.current), input.worker, grant.lease_id)
+  if claim then return offer(job, claim) end
+  return { dueInMs = not job.current and job.nextAt and job.nextAt - now or nil }
+end
+
+-- Of all the coordinators that saw a time come due, the first moves the schedule on, and the rest change nothing.
+function operations.tick()
+  local job, due = jobs.find(input.name), input.due
+  local unchanged = job and job.nextAt == due.nextAt and job.schedule == due.schedule and job.timeZone == due.timeZone
+  if not unchanged or job.current or due.floor ~= recovery.opens_at then return {} end
+  job.nextAt = input.nextAt
+  jobs.save(job)
+  -- A changed schedule or a clock that stepped back could bring a time round again.
+  if input.scheduledAt and input.scheduledAt > job.last_scheduled_at then
+    local run = runs.new(job, input.runId)
+    job.last_scheduled_at, run.scheduledAt = input.scheduledAt, input.scheduledAt
+    runs.start(job, run)
+  end
+  return {}
+end
+
+function operations.add_items()
+  local job, refusal = find_worker()
+  if not job then return refusal end
+  local claim, run = claims.find(job, input.worker), runs.find(job, job.current)
+  if not (claim and claim.produces and claim.token == input.claim) or input.offset > run.total or run.cancelled then
+    return refuse('LOCK_LOST', 'the claim to produce this run has ended')
+  end
+  -- A retry.
+  if input.offset < run.total then return {} end
+  if access.full then return refuse('STORE_FULL') end
+  if run.total + #input.items > input.maxItems then return over_limit('itemsPerRun') end
+  runs.append(job, run, input.items)
+  return {}
+end

@@ -1,0 +1,56 @@
+-- Who holds a lock. Shared grants and those of semaphores are in one sorted set, ordered by name and then token.
+
+local holders = {}
+
+local function holder_range(lock, token)
+  return locks.range(lock.name) .. string.format(':%016d', token)
+end
+
+local function holder_entry(lock, request)
+  return holder_range(lock, request.token) .. ':' .. requests.reference(request)
+end
+
+function holders.add(lock, request)
+  local kind = request.kind
+  lock.limit = kind.limit
+  if kind.weight == 0 then
+    lock.holder = requests.reference(request)
+  else
+    lock.used = lock.used + kind.weight
+    redis.call('ZADD', keys.holders, '0', holder_entry(lock, request))
+  end
+end
+
+function holders.remove(lock, request)
+  if request.kind.weight == 0 then
+    lock.holder = ''
+  else
+    lock.used = lock.used - request.kind.weight
+    redis.call('ZREM', keys.holders, holder_entry(lock, request))
+  end
+end
+
+-- The oldest `count` of them.
+function holders.list(lock, count)
+  if lock.holder ~= '' then return { requests.follow(lock.holder) } end
+  return lock.used > 0 and locks.follow_range(keys.holders, lock, locks.range(lock.name), count) or {}
+end
+
+function holders.count(lock)
+  if lock.used == 0 then return lock.holder == '' and 0 or 1 end
+  local start = locks.range(lock.name)
+  return redis.call('ZLEXCOUNT', keys.holders, '[' .. start .. ':', '(' .. start .. ';')
+end
+
+-- The grant with this token, unless its lease has run out.
+function holders.find(name, token)
+  local lock = locks.find(name)
+  local request = lock.holder ~= '' and requests.follow(lock.holder)
+    or lock.used > 0 and locks.follow_range(keys.holders, lock, holder_range(lock, token), '1')[1]
+  return request and request.token == token and leases.expiry(request.lease_id) > now and request
+end
+
+-- A grant that was reclaimed vouches for nothing that its holder read or was given before Redis forgot.
+function holders.predates_recovery(request)
+  return request.since < recovery.ends_at
+end

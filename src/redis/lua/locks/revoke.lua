@@ -1,0 +1,36 @@
+-- Takes a grant from a holder that is still alive, in two steps: tell it, and free the lock once it has let go or its
+-- deadline has passed. `deadlines` has the time of each grant's next step.
+--
+-- The cutoff is the lease's expiry at the first step. The notice rides on every later renewal, so the holder cannot
+-- move its own deadline past the cutoff without hearing of it.
+
+local revocations = {}
+
+function revocations.begin(request)
+  if request.cutoff > 0 then return end
+  request.cutoff = math.max(leases.expiry(request.lease_id), now)
+  redis.call('ZADD', keys.deadlines, request.cutoff, requests.reference(request))
+  local lease = leases.find(request.lease_id)
+  if lease then
+    table.insert(lease.revoked, request.id)
+    leases.save(lease)
+  end
+  inbox.withdraw(request)
+  inbox.tell(request)
+  requests.save(request)
+  -- For those who watch.
+  for _, lock in ipairs(locks.of(request)) do locks.save(lock) end
+end
+
+-- Repeats the notices whose grants have not ended. The caller saves the lease.
+function revocations.remind(lease)
+  local open = {}
+  for _, id in ipairs(lease.revoked) do
+    local request = requests.find(lease.id, id)
+    if request and request.cutoff > 0 then
+      open[#open + 1] = id
+      announce(lease, request)
+    end
+  end
+  lease.revoked = open
+end

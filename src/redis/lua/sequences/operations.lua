@@ -1,0 +1,46 @@
+-- A sequence is a counter, and the epoch in which it was seeded. Its values go up to 2^63, so they stay text here.
+
+local counter_field, epoch_field = 'sequence:' .. input.name, 'seeded:' .. input.name
+local this_epoch
+
+local function is_seeded()
+  this_epoch = string.format('%d', recovery.epoch)
+  return memos.get(counter_field) and memos.get(epoch_field) == this_epoch
+end
+
+-- Lua compares text by the server's locale, which may not order digits by value.
+local function is_above(a, b)
+  if #a ~= #b then return #a > #b end
+  local high_a, high_b = tonumber(string.sub(a, 1, 10)), tonumber(string.sub(b, 1, 10))
+  if high_a ~= high_b then return high_a > high_b end
+  return (tonumber(string.sub(a, 11)) or 0) > (tonumber(string.sub(b, 11)) or 0)
+end
+
+local function seed()
+  local grant = holders.find(input.seedLock, tonumber(input.seed.token))
+  if not grant or grant.cutoff > 0 or holders.predates_recovery(grant) then
+    return refuse('LOCK_LOST', 'the seed was read under a grant that is no longer current')
+  end
+  if access.full then return refuse('STORE_FULL') end
+  if not memos.have_room(counter_field, input.maxMemos) then return over_limit('sequences') end
+  local stored = redis.call('HGET', keys.memos, counter_field)
+  local highest = stored and is_above(stored, input.seed.highest) and stored or input.seed.highest
+  memos.set(counter_field, highest, input.idleMs)
+  memos.set(epoch_field, this_epoch, input.idleMs)
+end
+
+-- Takes `count` values and returns the last, or returns nothing if the sequence needs a seed and none came.
+function operations.take()
+  if recovery.active then return refuse('RECOVERING') end
+  if not is_seeded() then
+    if not input.seed then return {} end
+    local refusal = seed()
+    if refusal then return refusal end
+  end
+  if type(redis.pcall('HINCRBY', keys.memos, counter_field, input.count)) == 'table' then
+    return refuse('LIMIT_EXCEEDED', 'the sequence would pass 2^63 - 1')
+  end
+  memos.keep(counter_field, input.idleMs)
+  memos.keep(epoch_field, input.idleMs)
+  return { last = redis.call('HGET', keys.memos, counter_field) }
+end

@@ -1,0 +1,13 @@
+-- The requests that stand apart from a lease's stream, such as a sequence's next value. Each subject adds its own
+-- here, and call.lua runs one. An operation returns a table for cjson, or a refusal.
+
+local operations = {}
+
+local function refuse(reason, message)
+  return { refused = reason, message = message }
+end
+
+-- `limit` is a key of `Limits` in src/coordinator/limits.ts.
+local function over_limit(limit)
+  return { refused = 'LIMIT_EXCEEDED', limit = limit }
+end

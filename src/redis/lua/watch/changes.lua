@@ -1,0 +1,37 @@
+-- The log that watches follow: the state of each watched lock after every script that changed it.
+--
+-- Nothing is logged for locks that nobody watches. `meta` counts all entries ever made, and the list has the newest.
+
+local changes = { KEPT = 10000, HOLDERS = 16 }
+
+local function watched_among(names)
+  local prefixes = redis.call('ZRANGEBYSCORE', keys.watched_prefixes, now, '+inf')
+  local watched = {}
+  for name in pairs(names) do
+    local found = redis.call('ZSCORE', keys.watched_names, name)
+    for i = 1, #prefixes do found = found or string.sub(name, 1, #prefixes[i]) == prefixes[i] end
+    if found then watched[#watched + 1] = name end
+  end
+  return watched
+end
+
+function changes.flush()
+  if recovery.watched_until <= now or recovery.active or not next(locks.changed()) then return end
+  local names = watched_among(locks.changed())
+  if #names == 0 then return end
+  for _, name in ipairs(names) do
+    redis.call('RPUSH', keys.changes, cjson.encode(describe_lock(locks.find(name), changes.HOLDERS)))
+  end
+  redis.call('LTRIM', keys.changes, -changes.KEPT, '-1')
+  redis.call('HINCRBY', keys.meta, 'changes', #names)
+end
+
+function changes.sweep()
+  if recovery.watched_until == 0 or recovery.watched_until > now then return end
+  redis.call('UNLINK', keys.changes, keys.watched_names, keys.watched_prefixes)
+  redis.call('HDEL', keys.meta, 'watched_until')
+end
+
+function changes.revision()
+  return tonumber(redis.call('HGET', keys.meta, 'changes')) or 0
+end
