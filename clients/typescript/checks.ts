@@ -21,7 +21,7 @@ function checkObject(options: object): void {
   throw new InvalidArgumentError(`options must be an object, not ${options === null ? "null" : `a ${typeof options}`}`);
 }
 
-export function checkType(option: string, value: unknown, type: "string" | "function"): void {
+export function checkType(option: string, value: unknown, type: "string" | "boolean" | "function"): void {
   if (value === undefined || typeof value === type) return;
   throw new InvalidArgumentError(`${option} must be a ${type}, not ${typeof value}`);
 }

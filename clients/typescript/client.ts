@@ -10,7 +10,7 @@ import { type OncePerOptions, oncePer } from "./jobs/once-per.js";
 import type { JobOptions } from "./jobs/options.js";
 import { type JobInfo, listJobs } from "./jobs/records.js";
 import type { Grant } from "./lease/grant.js";
-import { Lease } from "./lease/lease.js";
+import { Lease, type LeaseObserver } from "./lease/lease.js";
 import type { Lock } from "./lock.js";
 import {
   type AcquireOptions,
@@ -22,6 +22,7 @@ import {
   type TryOptions,
 } from "./options.js";
 import { type Seedings, Sequence, type SequenceOptions } from "./sequence.js";
+import { ThreadedLease } from "./thread/threaded-lease.js";
 import { type WatchOptions, type WatchTarget, watch } from "./watch.js";
 
 export interface ClientEvents {
@@ -64,7 +65,7 @@ async function mayRead(client: Client): Promise<boolean> {
 export class Client extends EventEmitter<ClientEvents> implements AsyncDisposable {
   readonly #calls: Calls;
   readonly #seedings: Seedings = new Map();
-  readonly #lease: Lease;
+  readonly #lease: Lease | ThreadedLease;
 
   /** Use `connect`. */
   constructor(options: ConnectOptions, onFirstAnswer: ((error?: TenureError) => void) | undefined) {
@@ -77,7 +78,7 @@ export class Client extends EventEmitter<ClientEvents> implements AsyncDisposabl
     const later = queueMicrotask;
     const endpoints = new Endpoints(options);
     this.#calls = new Calls(endpoints);
-    this.#lease = new Lease(endpoints, options, {
+    const observer: LeaseObserver = {
       connected: () => {
         later(() => this.emit("connected"));
         answered();
@@ -88,7 +89,10 @@ export class Client extends EventEmitter<ClientEvents> implements AsyncDisposabl
         answered(error);
       },
       deadlineMoved: () => later(() => this.emit("deadline")),
-    });
+    };
+    this.#lease = options.renewInThread
+      ? new ThreadedLease(options, observer)
+      : new Lease(endpoints, options, observer);
     this.#lease.probe();
   }
 

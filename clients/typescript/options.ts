@@ -5,7 +5,7 @@ const MAX_NAMES = 64;
 const MAX_VALUE_BYTES = 1_024;
 const MAX_LABEL_BYTES = 256;
 
-const CONNECT_OPTIONS = ["address", "namespace", "ttlMs", "dropGraceMs", "label", "apiKey", "tls"];
+const CONNECT_OPTIONS = ["address", "namespace", "ttlMs", "dropGraceMs", "label", "apiKey", "tls", "renewInThread"];
 const TLS_OPTIONS = ["caFile", "certFile", "keyFile", "serverName"] as const;
 export const TRY_OPTIONS = ["signal", "mode", "limit", "weight", "maxHoldMs", "value"];
 const ACQUIRE_OPTIONS = ["waitMs", "onQueued", ...TRY_OPTIONS];
@@ -37,6 +37,8 @@ export interface ConnectOptions {
   apiKey?: string;
   /** Default: on if `TENURE_TLS` is true, or if a variable of `TlsOptions` is set. */
   tls?: boolean | TlsOptions;
+  /** Keeps the lease from a worker thread, so that locks outlast a blocked event loop. Default: false. */
+  renewInThread?: boolean;
 }
 
 export interface QueueStatus {
@@ -72,6 +74,7 @@ export function checkConnectOptions(options: ConnectOptions): void {
   checkKeys(options, CONNECT_OPTIONS);
   checkType("apiKey", options.apiKey, "string");
   checkTls(options.tls);
+  checkType("renewInThread", options.renewInThread, "boolean");
   checkMs("ttlMs", options.ttlMs);
   checkMs("dropGraceMs", options.dropGraceMs);
   checkType("namespace", options.namespace, "string");

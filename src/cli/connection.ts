@@ -75,11 +75,27 @@ export async function connectWith(flags: ConnectionFlags, options: ConnectOption
   });
 }
 
+/** For a command that asks and is done. */
+export async function withClient(flags: ConnectionFlags, use: (client: Client) => Promise<void>): Promise<void> {
+  let client: Client | undefined;
+  try {
+    client = await connectWith(flags);
+    await use(client);
+  } catch (error) {
+    throw asCommandError(error);
+  } finally {
+    await client?.close();
+  }
+}
+
 /** Gives an error of the client its exit status. Any other error passes through. */
 export function asCommandError(error: unknown): unknown {
   if (!(error instanceof TenureError)) return error;
   const message = printable(error.message);
-  if (error instanceof InvalidArgumentError) return new CommandError(message, Exit.usage);
+  if (error instanceof InvalidArgumentError || error.reason === "LIMIT_MISMATCH")
+    return new CommandError(message, Exit.usage);
+  if (error.reason === "NOT_FOUND" || error.reason === "WRONG_STATE") return new CommandError(message, Exit.no);
+  if (error.reason === "LOCK_LOST") return new CommandError(message, Exit.lockLost);
   if (error instanceof DeniedError) return new CommandError(message, Exit.denied);
   return new CommandError(message, Exit.unavailable);
 }

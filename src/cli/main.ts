@@ -2,6 +2,7 @@
 import { Command, CommanderError } from "commander";
 import { addDoctor } from "./doctor.js";
 import { CommandError, Exit } from "./exit.js";
+import { addJobs } from "./jobs/command.js";
 import { addLs } from "./ls/command.js";
 import { addRun } from "./run/command.js";
 import { addServe } from "./serve/command.js";
@@ -18,6 +19,7 @@ const program = new Command("tenure")
 addServe(program);
 addRun(program);
 addLs(program);
+addJobs(program);
 addDoctor(program);
 
 program.parseAsync().catch((error) => {

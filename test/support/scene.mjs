@@ -38,6 +38,10 @@ export function enqueue(client, name, options) {
   });
 }
 
+/** What outlives leases by design: sequences, and jobs with their history. */
+const LASTING_KEYS =
+  /^(meta|token|memos|memo_ends|jobs|job:\d+:(runs|history|failures|keys|set_aside:\d+|errors:\d+))$/;
+
 /** Coordinators start one at a time: a crowd of new processes would starve the leases of running tests. */
 let lastStart = Promise.resolve();
 
@@ -100,7 +104,7 @@ class Scene {
     const prefix = `tenure:{${this.namespace}}:`;
     await eventually(async () => {
       const keys = await this.redis.call("KEYS", `${prefix}*`);
-      expect(keys.filter((key) => key !== `${prefix}meta` && key !== `${prefix}token`)).toEqual([]);
+      expect(keys.map((key) => key.slice(prefix.length)).filter((key) => !LASTING_KEYS.test(key))).toEqual([]);
     });
   }
 

@@ -40,16 +40,26 @@ export class Calls {
   }
 
   /** Waits out an outage or a recovery. */
-  async patiently<Request, Response>(
+  patiently<Request, Response>(
     method: MethodDefinition<Request, Response>,
     request: Request,
     ...signals: Signals
   ): Promise<Response> {
-    for (let failures = 0; ; failures++) {
+    return this.within(Number.POSITIVE_INFINITY, method, request, ...signals);
+  }
+
+  /** The same, but after `waitMs` it raises the reason why the service is unavailable. */
+  async within<Request, Response>(
+    waitMs: number,
+    method: MethodDefinition<Request, Response>,
+    request: Request,
+    ...signals: Signals
+  ): Promise<Response> {
+    for (let failures = 0, until = performance.now() + waitMs; ; failures++) {
       try {
         return await this.once(method, request, ...signals);
       } catch (error) {
-        if (!(error instanceof UnavailableError)) throw error;
+        if (!(error instanceof UnavailableError) || performance.now() >= until) throw error;
         await this.backOff(failures, ...signals);
       }
     }

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { checkKeys, checkShortName, checkSignal, checkText } from "../checks.js";
+import { checkKeys, checkMs, checkShortName, checkSignal, checkText } from "../checks.js";
 import type { Client } from "../client.js";
 import type { Calls } from "../connection/calls.js";
 import { InvalidArgumentError, NotFoundError } from "../errors.js";
@@ -44,13 +44,14 @@ export class Job<Item = unknown> implements AsyncDisposable {
 
   /**
    * Queues a run, and resolves without waiting for it. With `items`, `produce` is not called. With a `key` that the job
-   * has run under, nothing happens and `created` is false.
+   * has run under, nothing happens and `created` is false. It waits out an outage, for `waitMs` if given.
    */
   async trigger(
-    options: { key?: string; items?: Iterable<Item>; signal?: AbortSignal } = {},
+    options: { key?: string; items?: Iterable<Item>; waitMs?: number; signal?: AbortSignal } = {},
   ): Promise<{ id: string; created: boolean }> {
-    checkKeys(options, ["key", "items", "signal"]);
-    const { key, items, signal } = options;
+    checkKeys(options, ["key", "items", "waitMs", "signal"]);
+    const { key, items, waitMs = Number.POSITIVE_INFINITY, signal } = options;
+    checkMs("waitMs", options.waitMs);
     checkSignal(signal);
     if (key !== undefined) checkText("a key", key, 1, 256);
     if (items !== undefined && !(isList(items) && Symbol.iterator in items))
@@ -61,7 +62,7 @@ export class Job<Item = unknown> implements AsyncDisposable {
       key,
       items: items && { items: Array.from(items, encodeItem) },
     };
-    const { runId, created } = await this.#calls.patiently(JobServiceService.triggerRun, request, signal);
+    const { runId, created } = await this.#calls.within(waitMs, JobServiceService.triggerRun, request, signal);
     return { id: runId, created };
   }
 

@@ -1,4 +1,4 @@
-import { checkCount, checkKeys, checkMs, checkType, YEAR_MS } from "../checks.js";
+import { checkCount, checkKeys, checkMs, checkText, checkType, YEAR_MS } from "../checks.js";
 import { toDuration } from "../duration.js";
 import type { DefineJobRequest } from "../gen/tenure/v1/job.js";
 
@@ -54,7 +54,8 @@ const SETTINGS = ["schedule", "timeZone", "catchUpMs", "maxAttempts", "backoffMs
 
 export function checkJobOptions<Item>(options: JobOptions<Item>): void {
   checkKeys(options, [...SETTINGS, "batchSize", "concurrency", "produce", "consume", "onError"]);
-  for (const key of ["schedule", "timeZone"] as const) checkType(key, options[key], "string");
+  for (const key of ["schedule", "timeZone"] as const)
+    if (options[key] !== undefined) checkText(key, options[key], 1, 1_000);
   for (const key of ["catchUpMs", "backoffMs"] as const) checkMs(key, options[key], YEAR_MS);
   for (const key of ["maxAttempts", "batchSize", "concurrency"] as const) checkCount(key, options[key], 1_000);
   for (const key of ["produce", "consume", "onError"] as const) checkType(key, options[key], "function");

@@ -41,18 +41,18 @@ export class Deadline {
     this.check();
     const lifeMs = ttlMs - marginMs(ttlMs);
     if (this.#at && this.#at.monotonic > sentAt.monotonic + lifeMs) return;
-    this.#set(sentAt, lifeMs);
+    this.set(sentAt, lifeMs);
   }
 
   shorten(toMs: number): void {
-    if (toMs < this.remainingMs) this.#set(moment(), toMs);
+    if (toMs < this.remainingMs) this.set(moment(), toMs);
     this.check();
   }
 
   /** A copy that later renewals of this one do not move. */
   freeze(onPassed: () => void): Deadline {
     const frozen = new Deadline(onPassed);
-    frozen.#set(this.#at ?? moment(), 0);
+    frozen.set(this.#at ?? moment(), 0);
     return frozen;
   }
 
@@ -61,7 +61,7 @@ export class Deadline {
     clearTimeout(this.#timer);
   }
 
-  #set(from: Moment, ms: number): void {
+  protected set(from: Moment, ms: number): void {
     this.#at = { monotonic: from.monotonic + ms, wall: from.wall + ms };
     this.#arm();
   }

@@ -27,7 +27,8 @@ export class Grant implements Lock {
   }
 
   get held(): boolean {
-    return !this.loss && !this.#released && this.#deadline.check();
+    // The deadline first: reading it can bring news of a loss.
+    return !this.#released && this.#deadline.check() && !this.loss;
   }
 
   get remainingMs(): number {

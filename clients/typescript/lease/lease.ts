@@ -3,21 +3,14 @@ import { hostname } from "node:os";
 import type { Endpoints } from "../connection/endpoints.js";
 import { Link, type LinkListener } from "../connection/link.js";
 import { fromDuration, toDuration } from "../duration.js";
-import {
-  ClientClosedError,
-  errorFor,
-  LockLostError,
-  type Reason,
-  type TenureError,
-  UnavailableError,
-} from "../errors.js";
+import { ClientClosedError, errorFor, type Reason, type TenureError, UnavailableError } from "../errors.js";
 import { ErrorReason } from "../gen/tenure/v1/error_reason.js";
 import type { LeaseRequest_Open, LeaseResponse, LeaseResponse_Refused } from "../gen/tenure/v1/lock.js";
 import type { AcquireOptions, ConnectOptions } from "../options.js";
 import { Deadline, type Moment } from "./deadline.js";
 import { Grant } from "./grant.js";
 import { FRAME_COMMANDS, Outbox } from "./outbox.js";
-import { Request, type RequestHost } from "./request.js";
+import { lossOf, Request, type RequestHost } from "./request.js";
 
 /** An open stream keeps the process alive, so an idle lease ends after this long. The next acquire starts it again. */
 const LINGER_MS = 250;
@@ -257,8 +250,4 @@ export class Lease implements LinkListener, RequestHost {
     this.#deadline.clear();
     this.#link.rest();
   }
-}
-
-function lossOf({ name }: Request, cause: string): LockLostError {
-  return new LockLostError(`lock ${JSON.stringify(name)} was lost: ${cause}`);
 }

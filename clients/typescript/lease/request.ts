@@ -1,6 +1,6 @@
 import { onAbort } from "../abort.js";
 import { toDuration } from "../duration.js";
-import { type TenureError, UnavailableError, WaitTimeoutError } from "../errors.js";
+import { LockLostError, type TenureError, UnavailableError, WaitTimeoutError } from "../errors.js";
 import type { LeaseRequest_Acquire, LockOptions } from "../gen/tenure/v1/lock.js";
 import type { AcquireOptions } from "../options.js";
 import type { Grant } from "./grant.js";
@@ -118,4 +118,8 @@ function kindOf(names: readonly string[], options: AcquireOptions): LockOptions 
   const shared = mode === "shared";
   if (names.length === 1 && !shared && !limit && !weight && maxHoldMs === undefined && !value) return undefined;
   return { also: names.slice(1), shared, limit, weight, maxHold: toDuration(maxHoldMs), value };
+}
+
+export function lossOf({ name }: { name: string }, cause: string): LockLostError {
+  return new LockLostError(`lock ${JSON.stringify(name)} was lost: ${cause}`);
 }

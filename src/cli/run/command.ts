@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { YEAR_MS } from "../../../clients/typescript/checks.js";
 import { addConnectionFlags, type ConnectionFlags } from "../connection.js";
 import { CommandError, Exit } from "../exit.js";
 import { parseTime } from "../time.js";
@@ -9,6 +10,11 @@ export interface RunOptions extends ConnectionFlags {
   nonblock?: boolean;
   wait?: number;
   conflictExitCode: number;
+  shared?: boolean;
+  limit?: number;
+  weight?: number;
+  maxHold?: number;
+  oncePer?: number;
   ttl?: number;
   dropGrace?: number;
 }
@@ -22,7 +28,12 @@ export function addRun(program: Command): void {
     .argument("<command...>", "the program and its arguments; no shell reads them")
     .addOption(new Option("-n, --nonblock", "give up at once if the lock is held").conflicts("wait"))
     .option("-w, --wait <time>", "give up after this long", parseTime)
-    .option("-E, --conflict-exit-code <code>", "the exit status on giving up", parseStatus, Exit.notAcquired)
+    .option("-E, --conflict-exit-code <code>", "the exit status on giving up", parseStatus, Exit.no)
+    .addOption(new Option("-s, --shared", "hold it together with other shared holders").conflicts("limit"))
+    .option("--limit <n>", "let up to this many hold it at once", parseCount)
+    .option("--weight <n>", "count as this many against the limit", parseCount)
+    .option("--max-hold <time>", "end the command if it runs this long", parseTime)
+    .option("--once-per <time>", "skip in silence if a run of this name began within this period", parsePeriod)
     .option("--ttl <time>", "how long the lock outlives silence; 10s if not given", parseTime)
     .option("--drop-grace <time>", "how long it outlives a broken connection; TTL/3 if not given", parseTime)
     .action(async (name: string, operands: string[], options: RunOptions) => {
@@ -41,6 +52,17 @@ function commandAfterDashes(operands: string[]): string[] {
   // A name that looks like a flag: `run -- -name -- COMMAND`.
   if (after === operands.length + 1 && operands[0] === "--" && operands.length > 1) return operands.slice(1);
   throw new CommandError(`write one name, then "--", then the command: tenure run ${USAGE}`, Exit.usage);
+}
+
+function parseCount(text: string): number {
+  if (!/^\d{1,9}$/.test(text) || Number(text) < 1) throw new InvalidArgumentError("It must be a whole number from 1.");
+  return Number(text);
+}
+
+function parsePeriod(text: string): number {
+  const periodMs = parseTime(text);
+  if (periodMs < 1_000 || periodMs > YEAR_MS) throw new InvalidArgumentError("It must be from 1s to 366d.");
+  return periodMs;
 }
 
 function parseStatus(text: string): number {

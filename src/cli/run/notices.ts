@@ -39,13 +39,10 @@ export class Notices {
   }
 
   async #holders(client: Client): Promise<string> {
-    for await (const { name, holders } of client.locks({ prefix: this.name })) {
-      if (name !== this.name) continue;
-      const each = holders.map(
-        ({ host, pid, label, ageMs }) => `${host}:${pid}${label && ` (${label})`} for ${ms(ageMs)}`,
-      );
-      return each.join(", ");
-    }
-    return "";
+    const { holders, holderCount } = await client.inspect(this.name, { most: 3 });
+    const each = holders.map(
+      ({ host, pid, label, ageMs }) => `${host}:${pid}${label && ` (${label})`} for ${ms(ageMs)}`,
+    );
+    return each.join(", ") + (holderCount > each.length ? ` and ${holderCount - each.length} more` : "");
   }
 }

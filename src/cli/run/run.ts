@@ -1,16 +1,18 @@
 import { basename } from "node:path";
 import { LockBusyError, WaitTimeoutError } from "../../../clients/typescript/errors.js";
-import type { Client, Lock } from "../../../clients/typescript/index.js";
+import type { Client, Lock, QueueStatus } from "../../../clients/typescript/index.js";
 import { asCommandError, connectWith } from "../connection.js";
 import { CommandError, Exit } from "../exit.js";
 import { printable, quoted } from "../printable.js";
 import type { RunOptions } from "./command.js";
 import { Notices } from "./notices.js";
+import { Period } from "./period.js";
 import { checkTerms, heartbeatMs, MIN_GRACE_MS, now, scheduleAt } from "./schedule.js";
 import { FATAL_SIGNALS, statusOfSignal } from "./signals.js";
 import { type Outcome, Supervisor } from "./supervisor.js";
 
 const MAX_LABEL_CHARACTERS = 60;
+const SKIP = Symbol("another run has begun");
 
 /** Resolves with the exit status. */
 export async function run(name: string, argv: string[], options: RunOptions): Promise<number> {
@@ -24,6 +26,7 @@ class Wrapper {
     this.#notices.say("the command has exited; keeping the lock until its background processes have too");
   });
   readonly #interruption = new AbortController();
+  #period: Period | undefined;
   #started = false;
 
   constructor(
@@ -43,12 +46,15 @@ class Wrapper {
     let client: Client | undefined;
     try {
       client = await this.#connect();
+      if (this.options.oncePer) this.#period = new Period(client, this.name, this.options.oncePer);
       const lock = await this.#acquire(client);
+      if (this.#period && !(await this.#period.begin(lock, signal))) return 0;
       signal.throwIfAborted();
       return await this.#runUnder(client, lock);
     } catch (error) {
-      if (signal.aborted) return statusOfSignal(signal.reason);
+      if (signal.aborted) return signal.reason === SKIP ? 0 : statusOfSignal(signal.reason);
       if (!(error instanceof LockBusyError || error instanceof WaitTimeoutError)) throw asCommandError(error);
+      if (await this.#period?.takenByHolder()) return 0;
       this.#notices.say(error.message);
       return this.options.conflictExitCode;
     } finally {
@@ -70,13 +76,25 @@ class Wrapper {
   async #acquire(client: Client): Promise<Lock> {
     checkTerms(client.terms);
     if (!(await this.#supervisor.ready)) throw new CommandError("the watchdog could not start", Exit.unavailable);
-    const { nonblock, wait } = this.options;
+    const { nonblock, wait, shared, limit, weight, maxHold } = this.options;
+    const waitOver = new AbortController();
+    const onQueued = (status: QueueStatus) => {
+      const notice = () => void this.#notices.queued(client, status);
+      if (this.#period) this.#period.whileQueued(waitOver.signal, notice, () => this.#interruption.abort(SKIP));
+      else notice();
+    };
     client.on("disconnected", (error) => this.#notices.waiting(`: ${error.message}`));
-    const lock = await client.acquire(this.name, {
-      waitMs: nonblock ? 0 : wait,
-      signal: this.#interruption.signal,
-      onQueued: (status) => this.#notices.queued(client, status),
-    });
+    const lock = await client
+      .acquire(this.name, {
+        waitMs: nonblock ? 0 : wait,
+        signal: this.#interruption.signal,
+        onQueued,
+        mode: shared ? "shared" : undefined,
+        limit,
+        weight,
+        maxHoldMs: maxHold,
+      })
+      .finally(() => waitOver.abort());
     this.#notices.granted();
     // The terms are not known earlier if Redis was away.
     checkTerms(client.terms);
@@ -86,7 +104,7 @@ class Wrapper {
   async #runUnder(client: Client, lock: Lock): Promise<number> {
     const graceMs = () => client.terms?.graceMs ?? 0;
     // The clock is read first, so that a pause between the two readings errs early.
-    const schedule = () => scheduleAt(now(), lock.remainingMs, graceMs());
+    const schedule = () => scheduleAt(now(), lock.remainingMs, graceMs(), lock.held);
     const push = () => this.#supervisor.follow(schedule());
     let trouble: string | undefined;
     client.on("disconnected", (error) => (trouble = error.message));

@@ -19,9 +19,10 @@ export function now(): number {
  * schedule reaches past two thirds of the grace. Nor may a pause of over a third be survived: on waking, the client
  * would count its own two thirds from too late a moment.
  */
-export function scheduleAt(at: number, remainingMs: number, graceMs: number): Schedule {
+export function scheduleAt(at: number, remainingMs: number, graceMs: number, held: boolean): Schedule {
   return {
-    termAt: at + Math.min(remainingMs - graceMs / 4, graceMs / 3),
+    // A revoked grant has time left, which is for stopping.
+    termAt: held ? at + Math.min(remainingMs - graceMs / 4, graceMs / 3) : at,
     // Early, to allow for a late timer and for the kernel's work.
     killAt: at + Math.min(remainingMs, (graceMs * 2) / 3) - Math.min(graceMs / 10, 200),
   };

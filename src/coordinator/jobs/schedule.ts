@@ -17,6 +17,8 @@ export class Schedule {
       );
     }
     try {
+      // The library would take it for a single date.
+      if (expression.includes(":")) throw new Error("it is no cron expression");
       this.#cron = new Cron(fields.join(" "), { timezone: timeZone, alternativeWeekdays: quartz, sloppyRanges: true });
     } catch (error) {
       throw invalid(`the schedule ${JSON.stringify(expression)} is not valid: ${(error as Error).message}`);

@@ -1,0 +1,193 @@
+import { join } from "node:path";
+import { MessageChannel, type MessagePort, receiveMessageOnPort, Worker } from "node:worker_threads";
+import { onAbort } from "../abort.js";
+import { ClientClosedError, LockLostError, TenureError } from "../errors.js";
+import { Grant } from "../lease/grant.js";
+import type { LeaseObserver } from "../lease/lease.js";
+import { lossOf } from "../lease/request.js";
+import type { AcquireOptions, ConnectOptions } from "../options.js";
+import { fromPlain, type News, type Order } from "./messages.js";
+import { Mirror } from "./mirror.js";
+
+interface Entry {
+  names: readonly string[];
+  /** While it waits. */
+  caller?: { resolve(grant: Grant): void; reject(error: unknown): void; options: AcquireOptions; stop?(): void };
+  grant?: Grant;
+  onReleased?(): void;
+}
+
+/** Stands in for a `Lease` that lives in a thread of its own. */
+export class ThreadedLease {
+  terms: { ttlMs: number; graceMs: number } | undefined;
+  readonly #entries = new Map<number, Entry>();
+  readonly #deadline = new Mirror(
+    () => this.#catchUp(),
+    () => this.#loseAll("its lease could not be renewed in time"),
+  );
+  #thread: { worker: Worker; port: MessagePort } | undefined;
+  #lastId = 0;
+  #answered = false;
+  #catchingUp = false;
+  #end: { error: TenureError; done: Promise<void>; finish(): void } | undefined;
+
+  constructor(
+    private readonly options: ConnectOptions,
+    private readonly observer: LeaseObserver,
+  ) {}
+
+  probe(): void {
+    const { port1: port, port2 } = new MessageChannel();
+    const workerData = { options: this.options, port: port2 };
+    // The parent's flags, such as `--input-type`, may not suit a file.
+    const worker = new Worker(join(__dirname, "keeper.js"), { workerData, transferList: [port2], execArgv: [] });
+    worker.on("error", (error) => this.#crashed(error)).unref();
+    // Taken one at a time like the rest, or a reading of the deadline could let later news overtake it.
+    port.on("message", (news: News) => this.#catchUp(news));
+    this.#thread = { worker, port };
+  }
+
+  acquire(names: readonly string[], options: AcquireOptions): Promise<Grant> {
+    return new Promise((resolve, reject) => {
+      if (this.#end) throw this.#end.error;
+      const { signal, onQueued: _, ...plain } = options;
+      signal?.throwIfAborted();
+      const id = ++this.#lastId;
+      const giveUp = () => {
+        this.#settle(id)?.reject(signal?.reason);
+        void this.#release(id);
+      };
+      this.#entries.set(id, { names, caller: { resolve, reject, options, stop: signal && onAbort(signal, giveUp) } });
+      this.#order({ type: "acquire", id, names, options: plain });
+    });
+  }
+
+  async close(): Promise<void> {
+    if (this.#stop(new ClientClosedError(), "the client was closed")) this.#order({ type: "close" });
+    await this.#end?.done;
+  }
+
+  #stop(error: TenureError, cause: string): boolean {
+    if (this.#end) return false;
+    let finish = () => {};
+    const done = new Promise<void>((resolve) => (finish = resolve)).then(async () => {
+      for (const entry of this.#entries.values()) entry.onReleased?.();
+      this.#deadline.clear();
+      this.#thread?.port.close();
+      await this.#thread?.worker.terminate();
+    });
+    this.#end = { error, done, finish };
+    for (const id of this.#entries.keys()) this.#settle(id)?.reject(error);
+    this.#loseAll(cause);
+    return true;
+  }
+
+  #crashed({ message }: Error): void {
+    const error = new TenureError(`the renewal thread failed: ${message}`, "INTERNAL");
+    this.#stop(error, error.message);
+    this.#end?.finish();
+    this.observer.failed(error);
+  }
+
+  /** Listeners hear of losses only after all the news is in, so that none sees a state that is already over. */
+  #catchUp(first?: News): void {
+    const port = this.#thread?.port;
+    if (!port || this.#catchingUp) return;
+    const next = () => receiveMessageOnPort(port)?.message as News | undefined;
+    const lost: Grant[] = [];
+    this.#catchingUp = true;
+    for (let news = first ?? next(); news; news = next()) this.#receive(news, lost);
+    this.#catchingUp = false;
+    for (const grant of lost) grant.announceLoss();
+  }
+
+  #receive(news: News, lost: Grant[]): void {
+    switch (news.type) {
+      case "deadline":
+        this.#deadline.copy(news);
+        this.observer.deadlineMoved();
+        return;
+      case "queued": {
+        const onQueued = this.#entries.get(news.id)?.caller?.options.onQueued;
+        if (onQueued) queueMicrotask(() => onQueued(news.status));
+        return;
+      }
+      case "granted":
+        this.#granted(news.id, news.token);
+        return;
+      case "lost":
+        lost.push(...this.#lost(news));
+        return;
+      case "closed":
+        this.#end?.finish();
+        return;
+      case "refused":
+      case "released":
+        if (news.type === "refused") this.#settle(news.id)?.reject(fromPlain(news.error));
+        this.#entries.get(news.id)?.onReleased?.();
+        this.#entries.delete(news.id);
+        break;
+      case "connected":
+        this.terms = news.terms;
+        this.#answered = true;
+        this.observer.connected();
+        break;
+      default:
+        this.#answered ||= news.type === "failed";
+        this.observer[news.type](fromPlain(news.error));
+    }
+    if (this.#answered && this.#entries.size === 0 && !this.#end) this.#thread?.port.unref();
+  }
+
+  #granted(id: number, token: bigint): void {
+    const entry = this.#entries.get(id);
+    if (!entry?.caller) return;
+    entry.grant = new Grant(entry.names, token, this.#deadline, () => this.#release(id));
+    this.#settle(id)?.resolve(entry.grant);
+  }
+
+  #lost({ id, message, revoked }: News & { type: "lost" }): Grant[] {
+    const grant = this.#entries.get(id)?.grant;
+    if (!grant) return [];
+    const loss = new LockLostError(message);
+    const end = () => {
+      grant.markLost(loss);
+      void this.#release(id);
+    };
+    if (revoked) grant.markRevoked(loss, end);
+    else end();
+    return [grant];
+  }
+
+  #loseAll(cause: string): void {
+    const held = [...this.#entries].flatMap(([id, { grant }]) => (grant ? { id, grant } : []));
+    for (const { id, grant } of held) {
+      grant.markLost(lossOf(grant, cause));
+      void this.#release(id);
+    }
+    for (const { grant } of held) grant.announceLoss();
+  }
+
+  #settle(id: number): Entry["caller"] {
+    const entry = this.#entries.get(id);
+    const caller = entry?.caller;
+    caller?.stop?.();
+    if (entry) entry.caller = undefined;
+    return caller;
+  }
+
+  #release(id: number): Promise<void> {
+    return new Promise((resolve) => {
+      const entry = this.#entries.get(id);
+      if (!entry || entry.onReleased) return resolve();
+      [entry.grant, entry.onReleased] = [undefined, resolve];
+      this.#order({ type: "release", id });
+    });
+  }
+
+  #order(order: Order): void {
+    // The port keeps the process alive for as long as an answer is owed or a lock is held.
+    this.#thread?.port.ref();
+    this.#thread?.port.postMessage(order);
+  }
+}

@@ -1,0 +1,95 @@
+import { type Command, InvalidArgumentError } from "commander";
+import type { Job } from "../../../clients/typescript/index.js";
+import { addConnectionFlags, type ConnectionFlags, withClient } from "../connection.js";
+import { printable } from "../printable.js";
+import { asJson } from "../table.js";
+import { jobsAsTable, runsAsTable, setAsideAsTable } from "./format.js";
+
+/** `trigger` fails if nothing answers for this long. The client would wait out any outage. */
+const TRIGGER_TIMEOUT_MS = 10_000;
+
+interface Flags extends ConnectionFlags {
+  json?: boolean;
+  key?: string;
+  items?: unknown[];
+  wait?: boolean;
+}
+
+export function addJobs(program: Command): void {
+  const jobs = program.command("jobs").description("list jobs, show their runs, and trigger or retry them");
+  const add = (usage: string, description: string, isDefault = false) =>
+    addConnectionFlags(jobs.command(usage, { isDefault }).description(description).option("--json", "print JSON"));
+
+  add("ls", "list the jobs and their progress (the default)", true).action((flags: Flags) =>
+    withClient(flags, async (client) => {
+      const list = (await collect(client.jobs())).sort((a, b) => (a.name < b.name ? -1 : 1));
+      print(flags, list, jobsAsTable(list));
+    }),
+  );
+  add("show <name>", "list a job's runs, newest first").action((name: string, flags: Flags) =>
+    withJob(name, flags, async (job) => {
+      const runs = await job.runs();
+      print(flags, runs, runsAsTable(runs));
+    }),
+  );
+  add("trigger <name>", "queue a run")
+    .option("--key <key>", "run only once under this key, such as a date")
+    .option("--items <json>", "a JSON array to consume, in place of what the job would produce", parseItems)
+    .option("--wait", "wait for the run to end, and exit with 1 unless it succeeded")
+    .action((name: string, flags: Flags) => withJob(name, flags, (job) => trigger(job, flags)));
+  add("failed <name> [run]", "list the items that a run set aside; by default the last that failed").action(
+    (name: string, run: string | undefined, flags: Flags) =>
+      withJob(name, flags, async (job) => {
+        const items = await collect(job.setAside(run));
+        print(flags, items, setAsideAsTable(items));
+      }),
+  );
+  const change = (method: "retry" | "cancel", done: string) => (name: string, run: string | undefined, flags: Flags) =>
+    withJob(name, flags, async (job) => {
+      const id = await job[method](run);
+      print(flags, { id }, printable(`${done} ${id}`));
+    });
+  add("retry <name> [run]", "queue a failed run's set-aside items again").action(change("retry", "queued"));
+  add("cancel <name> [run]", "end a run; by default the one under way").action(change("cancel", "cancelled"));
+  add("delete <name>", "forget a job that has no workers, with its history").action((name: string, flags: Flags) =>
+    withJob(name, flags, (job) => job.delete()),
+  );
+}
+
+async function trigger(job: Job, flags: Flags): Promise<void> {
+  const { key, items } = flags;
+  const { id, created } = await job.trigger({ key, items, waitMs: TRIGGER_TIMEOUT_MS });
+  if (!flags.wait)
+    return print(flags, { id, created }, printable(created ? `queued ${id}` : `${id} was triggered before`));
+  const run = await job.wait(id);
+  print(flags, run, runsAsTable([run]));
+  if (run.state !== "succeeded") process.exitCode = 1;
+}
+
+function withJob(name: string, flags: Flags, use: (job: Job) => Promise<void>): Promise<void> {
+  return withClient(flags, async (client) => use(await client.job(name)));
+}
+
+function print({ json }: Flags, value: unknown, text: string): void {
+  console.log(json ? asJson(value) : text);
+}
+
+async function collect<Entry>(entries: AsyncIterable<Entry>): Promise<Entry[]> {
+  const list = [];
+  for await (const entry of entries) list.push(entry);
+  return list;
+}
+
+function parseItems(text: string): unknown[] {
+  const exact = (_key: string, value: unknown) => {
+    if (Number.isInteger(value) && !Number.isSafeInteger(value)) throw new Error("put integers above 2^53 in quotes");
+    return value;
+  };
+  try {
+    const items = JSON.parse(text, exact);
+    if (Array.isArray(items)) return items;
+    throw new Error("it is no array");
+  } catch (error) {
+    throw new InvalidArgumentError(`Write a JSON array, such as '[1, "b"]': ${(error as Error).message}.`);
+  }
+}

@@ -1,0 +1,45 @@
+import ms from "ms";
+import type { JobInfo, RunInfo } from "../../../clients/typescript/index.js";
+import { asTable } from "../table.js";
+
+const time = (date: Date | undefined) => date?.toISOString().replace(/\.\d+/, "") ?? "-";
+
+export function jobsAsTable(jobs: JobInfo[]): string {
+  const rows = jobs.map(({ name, schedule, timeZone, nextAt, workers, queuedRuns, failedRuns, current, last }) => [
+    name,
+    schedule ? `${schedule} ${timeZone}` : "on demand",
+    time(nextAt),
+    `${workers}`,
+    current ? `${current.state} ${progress(current)}` : "-",
+    `${queuedRuns}`,
+    last?.state ?? "-",
+    `${failedRuns}`,
+  ]);
+  return asTable(["NAME", "SCHEDULE", "NEXT", "WORKERS", "NOW", "QUEUED", "LAST", "FAILED"], rows);
+}
+
+export function runsAsTable(runs: RunInfo[]): string {
+  const rows = runs.map((run) => [
+    run.id,
+    run.state,
+    progress(run),
+    `${run.setAside}`,
+    `${run.retries}`,
+    `${run.workers.length}`,
+    time(run.startedAt),
+    run.durationMs === undefined ? "-" : ms(run.durationMs),
+    run.error ?? "",
+  ]);
+  return asTable(["RUN", "STATE", "DONE", "SET ASIDE", "RETRIES", "WORKERS", "STARTED", "TOOK", "ERROR"], rows);
+}
+
+export function setAsideAsTable(items: { item: unknown; error: string }[]): string {
+  return asTable(
+    ["ITEM", "ERROR"],
+    items.map(({ item, error }) => [JSON.stringify(item), error]),
+  );
+}
+
+export function progress({ state, done, total }: RunInfo): string {
+  return state === "producing" ? `${total} listed` : `${done}/${total}`;
+}

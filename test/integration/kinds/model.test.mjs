@@ -1,0 +1,115 @@
+import fc from "fast-check";
+import { expect } from "vitest";
+import { sceneTests } from "../../support/scene.mjs";
+
+const test = sceneTests({ ttlMs: 6_000 });
+
+/** The grant rule, with none of the store's bookkeeping: one list of requests, in order of arrival. */
+class Model {
+  requests = [];
+
+  acquire(request) {
+    if (this.#rivals(request).some(({ limit }) => limit !== request.limit)) return "LIMIT_MISMATCH";
+    this.requests.push(request);
+    this.#grant();
+    if (request.held) return "granted";
+    if (!request.noWait) return "queued";
+    this.release(request);
+    return "LOCK_BUSY";
+  }
+
+  release(request) {
+    this.requests = this.requests.filter((other) => other !== request);
+    this.#grant();
+  }
+
+  state(name) {
+    const users = this.requests.filter(({ names }) => names.includes(name));
+    const values = (held) => users.filter((user) => Boolean(user.held) === held).map(({ value }) => value);
+    return { holders: values(true), queue: values(false) };
+  }
+
+  #rivals(request) {
+    return this.requests.filter((other) => other.names.some((name) => request.names.includes(name)));
+  }
+
+  #grant() {
+    for (const [index, request] of this.requests.entries()) {
+      const weightOf = ({ limit, weight, shared }) => (limit ? weight : shared ? 1 : 1_000);
+      request.held ||= request.names.every((name) => {
+        const ahead = this.requests.slice(0, index).filter(({ names }) => names.includes(name));
+        const total = [...ahead, request].reduce((sum, each) => sum + weightOf(each), 0);
+        return ahead.every(({ held }) => held) && total <= (request.limit || 1_000);
+      });
+    }
+  }
+}
+
+const NAMES = ["a", "a:", "1:a"];
+const kind = fc.oneof(
+  { weight: 3, arbitrary: fc.record({ limit: fc.constant(0), shared: fc.boolean() }) },
+  { weight: 2, arbitrary: fc.record({ limit: fc.constantFrom(3, 3, 3, 4), weight: fc.integer({ min: 1, max: 3 }) }) },
+);
+const step = fc.oneof(
+  {
+    weight: 3,
+    arbitrary: fc.record({
+      names: fc.shuffledSubarray(NAMES, { minLength: 1 }),
+      kind,
+      noWait: fc.constantFrom(false, false, true),
+      client: fc.nat(1),
+    }),
+  },
+  { weight: 2, arbitrary: fc.record({ release: fc.nat() }) },
+);
+
+function send(client, request, prefix) {
+  const { names, limit, weight, shared, noWait, value } = request;
+  const cancel = new AbortController();
+  const options = { ...(limit ? { limit, weight } : { mode: shared ? "shared" : "exclusive" }), value };
+  return new Promise((resolve) => {
+    const waiting = { waitMs: noWait ? 0 : undefined, signal: cancel.signal, onQueued: () => resolve("queued") };
+    const lock = client.acquire(
+      names.map((name) => prefix + name),
+      { ...options, ...waiting },
+    );
+    lock.then(
+      () => resolve("granted"),
+      (error) => resolve(error.reason),
+    );
+    request.end = async () => {
+      cancel.abort();
+      await lock.then(
+        (held) => held.release(),
+        () => {},
+      );
+      // A cancel has no answer to wait for, but the stream keeps its order.
+      await client.withLock(`${prefix}fence`, () => {});
+    };
+  });
+}
+
+test("the store agrees with a small model of the grant rule", async (scene) => {
+  const clients = [await scene.client(), await scene.client()];
+  let runs = 0;
+  const property = fc.asyncProperty(fc.array(step, { minLength: 15, maxLength: 30 }), async (steps) => {
+    const [model, prefix] = [new Model(), `${runs++}/`];
+    for (const [index, { release, names, kind, noWait, client }] of steps.entries()) {
+      const leaver = model.requests[release % model.requests.length];
+      if (leaver) {
+        model.release(leaver);
+        await leaver.end();
+      } else if (names) {
+        const request = { names, ...kind, noWait, value: `${index}` };
+        expect(await send(clients[client], request, prefix)).toBe(model.acquire(request));
+      }
+      const found = await Promise.all(NAMES.map((name) => clients[0].inspect(prefix + name)));
+      const values = (list) => list.map(({ value }) => value);
+      expect(found.map(({ holders, queue }) => ({ holders: values(holders), queue: values(queue) }))).toEqual(
+        NAMES.map((name) => model.state(name)),
+      );
+    }
+    await Promise.all(model.requests.map((request) => request.end()));
+  });
+  await fc.assert(property, { seed: Number(process.env.SEED ?? 1), numRuns: Number(process.env.RUNS ?? 40) });
+});
