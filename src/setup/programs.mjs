@@ -1,5 +1,7 @@
 import { spawnSync } from "node:child_process";
+import { existsSync, readdirSync } from "node:fs";
 import { createRequire } from "node:module";
+import { delimiter, join } from "node:path";
 
 export const isOnPath = (command) => spawnSync("/bin/sh", ["-c", 'command -v "$1"', "sh", command]).status === 0;
 
@@ -13,6 +15,15 @@ export function usableRedis() {
   }
 }
 
+/** Debian keeps the server's programs off PATH, in a folder for each version. */
+export function postgresDirectory() {
+  const debian = "/usr/lib/postgresql";
+  const versions = existsSync(debian) ? readdirSync(debian).map((version) => join(debian, version, "bin")) : [];
+  return [...(process.env.PATH ?? "").split(delimiter), ...versions].find((folder) =>
+    existsSync(join(folder, "initdb")),
+  );
+}
+
 /**
  * What the checkout's commands may need from the system. The key is the command to look for, unless `isPresent` says
  * otherwise. Its package has the same name, unless `packages` gives others for that manager.
@@ -23,6 +34,7 @@ export const PROGRAMS = {
     packages: { dnf: ["valkey"], apk: ["redis"], pacman: ["valkey"], brew: ["redis"] },
   },
   nginx: {},
+  postgresql: { isPresent: postgresDirectory, packages: { dnf: ["postgresql-server"] } },
   git: {},
   shellcheck: { packages: { dnf: ["ShellCheck"] } },
   luacheck: { packages: { "apt-get": ["lua-check"] } },
@@ -31,7 +43,7 @@ export const PROGRAMS = {
 /** What each vitest project needs. */
 export const TEST_PROGRAMS = {
   default: ["redis-server"],
-  system: ["redis-server", "nginx", "git"],
+  system: ["redis-server", "nginx", "git", "postgresql"],
 };
 
 export const TOOLS = {

@@ -3,6 +3,7 @@ import { parseArgs } from "node:util";
 import { connect } from "tenure";
 import { Coordinator } from "../support/coordinator.mjs";
 import { RedisServer } from "../support/redis.mjs";
+import { jobs } from "./jobs.mjs";
 import { runWorker, TTL_MS, takeover } from "./measures.mjs";
 import { outages } from "./outages.mjs";
 import { interleave, summarize, verdict } from "./report.mjs";
@@ -44,7 +45,7 @@ const benchmarks = {
 };
 
 const byDefault = Object.keys(benchmarks);
-Object.assign(benchmarks, { outages, rules });
+Object.assign(benchmarks, { jobs, outages, rules });
 
 const { values, positionals } = parseArgs({
   options: { rounds: { type: "string", default: "5" } },

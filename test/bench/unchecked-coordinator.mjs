@@ -18,7 +18,7 @@ const redis = await openConnection(login, topology.address, 2_000);
 const store = {
   async apply(batch) {
     const reply = await scripts.batch.run(redis, batch.namespace, { ...batch, durable: true });
-    const [applied, epoch, lastToken, cause, silenceMs, recoveryMs, nextSweepMs, events] = reply;
+    const [applied, epoch, lastToken, cause, silenceMs, recoveryMs, nextSweepMs, _memos, events] = reply;
     return { applied: applied === 1, epoch, lastToken, cause, silenceMs, recoveryMs, nextSweepMs, events };
   },
   // Hints pass only between coordinators.
