@@ -4,7 +4,7 @@ import { Backlog } from "../../dist/src/coordinator/backlog.js";
 
 const sender = (handle, more) => ({ handle, leaseId: `${handle}`, stream: 1, requestCount: 0, ...more });
 const senders = (count, more) => Array.from({ length: count }, (_, i) => sender(i + 1, more));
-const acquire = (id) => ["acquire", [`${id}`], ["name"], false];
+const acquire = (id) => ["acquire", [`${id}`], ["name"], false, ""];
 const open = () => ["open", 1_000, 0, "{}", []];
 
 function drain(backlog) {
