@@ -97,11 +97,11 @@ export function converse<Request, Response>(
 
 export function unary<Request, Response>(
   context: CallContext,
-  handle: (request: Request, namespace: string) => Promise<Response>,
+  handle: (request: Request, namespace: string, call: { readonly cancelled: boolean }) => Promise<Response>,
 ): handleUnaryCall<Request, Response> {
   return async (call, callback) => {
     try {
-      callback(null, await handle(decoded(call.request, context.coordinator.limits), namespaceOf(call.metadata)));
+      callback(null, await handle(decoded(call.request, context.coordinator.limits), namespaceOf(call.metadata), call));
     } catch (error) {
       callback(toStatus(toRefusal(error, context.log)));
     }

@@ -37,8 +37,8 @@ export function jobService(context: CallContext, workers: Workers): JobServiceSe
         }),
       }),
     ),
-    work: unary(context, async ({ workerToken, report, ...same }, namespace) => {
-      const claim = await workers.work(namespace, {
+    work: unary(context, async ({ workerToken, report, ...same }, namespace, call) => {
+      const claim = await workers.work(namespace, call, {
         ...same,
         worker: String(workerToken),
         report: report && {

@@ -149,10 +149,10 @@ export class RawClient {
   }
 
   /** Without a name, nothing is sent. */
-  hold(name, { ttlMs, graceMs, waitMs, owner, deadline } = {}) {
+  hold(name, { ttlMs, graceMs, waitMs, owner, options, deadline } = {}) {
     const stream = new HoldStream(this.#start("tenure.v1.LockService", "Hold", deadline));
     const [ttl, dropGrace, wait] = [ttlMs, graceMs, waitMs].map(optionalDuration);
-    return name === undefined ? stream : stream.send({ acquire: { name, ttl, dropGrace, wait, owner } });
+    return name === undefined ? stream : stream.send({ acquire: { name, ttl, dropGrace, wait, owner, options } });
   }
 
   /** Without an argument, nothing is sent. */

@@ -102,12 +102,14 @@ export class Job<Item = unknown> implements AsyncDisposable {
 
   /** Queues a failed run again, by default the last, with the items that it set aside. Resolves with its id. */
   async retry(runId = ""): Promise<string> {
-    return (await this.#calls.once(JobServiceService.retryRun, this.#refer(runId))).runId;
+    const run = await this.#pin(runId, ["failed"]);
+    return (await this.#calls.once(JobServiceService.retryRun, run)).runId;
   }
 
   /** Ends a run, by default the one under way, once the batches at hand are done. Resolves with its id. */
   async cancel(runId = ""): Promise<string> {
-    return (await this.#calls.once(JobServiceService.cancelRun, this.#refer(runId))).runId;
+    const run = await this.#pin(runId, ["producing", "consuming"]);
+    return (await this.#calls.once(JobServiceService.cancelRun, run)).runId;
   }
 
   /** Forgets the job, with its history and keys. It must have no workers. */
@@ -123,6 +125,15 @@ export class Job<Item = unknown> implements AsyncDisposable {
 
   [Symbol.asyncDispose](): Promise<void> {
     return this.close();
+  }
+
+  /** Names the default run. Otherwise a call that is sent again after a lost answer would take another one. */
+  async #pin(runId: string, states: RunInfo["state"][]): Promise<{ name: string; runId: string }> {
+    if (runId !== "") return this.#refer(runId);
+    const runs = (await this.runs()).filter(({ state }) => states.includes(state));
+    const [latest] = runs.sort((a, b) => Number(b.endedAt) - Number(a.endedAt));
+    if (!latest) throw new NotFoundError("the job has no such run", "NOT_FOUND");
+    return this.#refer(latest.id);
   }
 
   #refer(runId: string): { name: string; runId: string } {

@@ -1,9 +1,14 @@
 import { Cron } from "croner";
 import { invalid } from "../refusal.js";
+import { WallClock } from "./wall-clock.js";
+
+const EVERY_HOUR = /^([*?]|[*0]\/1|0-23|@hourly)$/i;
 
 /** A cron expression in a time zone. Times are in ms since 1970, and come from Redis's clock. */
 export class Schedule {
   readonly #cron: Cron;
+  /** For a schedule that names its hours. Given the zone, the library would lose or repeat some when the clocks change. */
+  readonly #clock: WallClock | undefined;
 
   /** Throws a `Refusal` that says what is wrong. */
   constructor(expression: string, timeZone: string) {
@@ -16,10 +21,12 @@ export class Schedule {
         `the weekday ${JSON.stringify(weekdays)} is ambiguous, since 1 is Monday in cron and Sunday in Quartz: write names, such as MON-FRI`,
       );
     }
+    if (!EVERY_HOUR.test(fields[fields.length > 5 ? 2 : 1] ?? expression.trim())) this.#clock = new WallClock(timeZone);
+    const timezone = this.#clock ? "UTC" : timeZone;
     try {
       // The library would take it for a single date.
       if (expression.includes(":")) throw new Error("it is no cron expression");
-      this.#cron = new Cron(fields.join(" "), { timezone: timeZone, alternativeWeekdays: quartz, sloppyRanges: true });
+      this.#cron = new Cron(fields.join(" "), { timezone, alternativeWeekdays: quartz, sloppyRanges: true });
     } catch (error) {
       throw invalid(`the schedule ${JSON.stringify(expression)} is not valid: ${(error as Error).message}`);
     }
@@ -27,7 +34,8 @@ export class Schedule {
 
   /** The first time after `time`, if there is one. */
   after(time: number): number | undefined {
-    return this.#cron.nextRun(new Date(time))?.getTime();
+    const next = this.#cron.nextRun(new Date(this.#clock?.highestBy(time) ?? time))?.getTime();
+    return next === undefined || !this.#clock ? next : this.#clock.reaches(next);
   }
 
   /** The last time after `from` and up to `to`, if there is one. */

@@ -10,6 +10,8 @@ import { WaitingRoom } from "./waiting-room.js";
 const LONGEST_WAIT_MS = 2_000;
 const LARGEST_BATCH = 1_000;
 const LONGEST_ERROR = 1_000;
+/** Workers take turns only with their like, since a consumer's look finds nothing for a producer. */
+const ROLES = ["produces", "consumes", "both"] as const;
 
 /** Tokens are text here, since Lua's JSON would round them. */
 export interface Request {
@@ -49,10 +51,11 @@ export class Workers {
 
   constructor(private readonly caller: Caller) {}
 
-  async work(namespace: string, request: Request): Promise<Claim | undefined> {
+  async work(namespace: string, call: { readonly cancelled: boolean }, request: Request): Promise<Claim | undefined> {
     const { name, batchSize, leaving } = request;
     requireShortName(name);
     if (batchSize > LARGEST_BATCH) throw invalid(`a batch has at most ${LARGEST_BATCH} items, not ${batchSize}`);
+    const role = !request.produces ? "consumes" : batchSize > 0 ? "both" : "produces";
     const until = performance.now() + LONGEST_WAIT_MS;
     for (let report = request.report && trimmed(request.report); ; report = undefined) {
       const operation = { operation: "work", ...request, report };
@@ -64,7 +67,12 @@ export class Workers {
       }
       if (due) await this.#tick(namespace, name, due);
       const leftMs = until - performance.now();
-      if (leftMs <= 0 || !(due || (await this.#wait(`${namespace}/${name}`, leftMs, dueInMs)))) return undefined;
+      if (leftMs <= 0 || !(due || (await this.#wait(`${role}/${namespace}/${name}`, leftMs, dueInMs))))
+        return undefined;
+      if (!call.cancelled) continue;
+      // Nobody would hear of a claim, and it would count as a failed attempt. So the turn passes on.
+      this.nudge(namespace, name);
+      return undefined;
     }
   }
 
@@ -83,7 +91,7 @@ export class Workers {
 
   /** There may be work, so an idle worker should look now. */
   nudge(namespace: string, name: string): void {
-    this.#rooms.get(`${namespace}/${name}`)?.wakeOne();
+    for (const role of ROLES) this.#rooms.get(`${role}/${namespace}/${name}`)?.wakeOne();
   }
 
   /** Each then learns that the coordinator is stopping. */

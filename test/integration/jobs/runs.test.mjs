@@ -1,4 +1,6 @@
-import { expect } from "vitest";
+import { once } from "node:events";
+import { Client, Metadata, status } from "@grpc/grpc-js";
+import { expect, vi } from "vitest";
 import { eventually, failureOf, sceneTests, sdk } from "../../support/scene.mjs";
 
 const test = sceneTests({ ttlMs: 4_000 });
@@ -254,4 +256,41 @@ test("bad settings and items are refused with their cause", async (scene) => {
     });
   }
   expect(await job.runs()).toEqual([]);
+});
+
+test("the last call of an idle worker that has died claims nothing", async (scene) => {
+  const relay = await scene.relay();
+  const client = await scene.client();
+  const dying = await scene.client({ via: relay, dropGraceMs: 1_000 });
+  await runOnce(await dying.job("j", { maxAttempts: 1, produce() {} }));
+  relay.stop();
+  await once(dying, "disconnected");
+  const job = await client.job("j");
+  const { id } = await job.trigger();
+  await client.job("j", { maxAttempts: 1, produce() {} });
+  expect(await job.wait(id)).toMatchObject({ state: "succeeded" });
+});
+
+test("a cancel whose answer is lost does not take the next run too", async (scene) => {
+  const relay = await scene.relay();
+  const job = await (await scene.client()).job("j", { produce: () => [1] });
+  const [first, second] = [await job.trigger(), await job.trigger()];
+  const states = async () => (await job.runs()).map(({ state }) => state);
+  await eventually(async () => expect(await states()).toEqual(["queued", "consuming"]));
+  const { makeUnaryRequest } = Client.prototype;
+  const operator = await (await scene.client({ via: [relay, scene.coordinator] })).job("j");
+  // The first answer to a cancel is replaced by a broken connection, once the next run has begun.
+  const spy = vi.spyOn(Client.prototype, "makeUnaryRequest").mockImplementation(function (path, ...rest) {
+    if (!path.endsWith("/CancelRun") || !this.getChannel().getTarget().endsWith(`:${relay.port}`)) {
+      return makeUnaryRequest.call(this, path, ...rest);
+    }
+    const answer = rest.pop();
+    return makeUnaryRequest.call(this, path, ...rest, async () => {
+      await eventually(async () => expect(await states()).toEqual(["consuming", "cancelled"]));
+      answer({ code: status.UNAVAILABLE, details: "cut", metadata: new Metadata() });
+    });
+  });
+  expect(await operator.cancel().finally(() => spy.mockRestore())).toBe(first.id);
+  expect(await states()).toEqual(["consuming", "cancelled"]);
+  await job.cancel(second.id);
 });

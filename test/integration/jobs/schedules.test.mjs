@@ -103,3 +103,16 @@ for (const snapshot of [false, true]) {
     expect(gaps(ran.map(({ time }) => time)).filter((gap) => gap <= 0)).toEqual([]);
   });
 }
+
+test("while only consumers are up, no scheduled run starts that would be produced too late", async (scene) => {
+  const client = await scene.client();
+  const settings = { schedule, catchUpMs: 1_000 };
+  const job = await client.job("j", { ...settings, consume() {} });
+  const { nextAt } = (await client.jobs().next()).value;
+  await sleep(nextAt - Date.now() + 1_200);
+  const ran = [];
+  const producer = await client.job("j", { ...settings, produce: ({ scheduledAt }) => void ran.push(+scheduledAt) });
+  await eventually(() => expect(ran).not.toEqual([]));
+  await Promise.all([producer.close(), job.close()]);
+  expect(ran[0]).toBeGreaterThan(+nextAt);
+});

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { Process } from "../../support/process.mjs";
-import { milliseconds, RawClient } from "../../support/raw-client.mjs";
+import { duration, milliseconds, RawClient } from "../../support/raw-client.mjs";
 import { Relay } from "../../support/relay.mjs";
 import { expiryOf, grantedAt, shareServers } from "./servers.mjs";
 
@@ -207,5 +207,61 @@ describe.concurrent("what is no drop frees the lock only at the TTL", () => {
     const { keepAliveInterval } = await hold.granted();
     const overdue = sleep(milliseconds(keepAliveInterval) * 1.3);
     await expectFreedAtExpiry(client, () => overdue.then(() => hold.call.cancel()));
+  });
+});
+
+describe.concurrent("Hold with options", () => {
+  const take = (client, options, name = "a") => client.hold(name, { options }).renewEvery(300);
+
+  test("readers share, and a later reader stays behind a waiting writer", async () => {
+    using client = servers.client();
+    const readers = [take(client, { shared: true }), take(client, { shared: true })];
+    await Promise.all(readers.map((reader) => reader.granted()));
+    const writer = take(client);
+    await writer.queued();
+    const late = take(client, { shared: true });
+    expect(await late.queued()).toMatchObject({ position: 2 });
+    await readers[0].release();
+    expect(await client.listLocks()).toMatchObject([{ holderCount: 1, waiters: 2 }]);
+    await readers[1].release();
+    const { token } = await writer.granted();
+    expect(await client.listLocks()).toMatchObject([{ holders: [{ token }], waiters: 1 }]);
+    await writer.release();
+    expect((await late.granted()).token).toBeGreaterThan(token);
+  });
+
+  test("a semaphore counts weights under each name, and refuses another limit", async () => {
+    using client = servers.client();
+    const heavy = take(client, { limit: 3, weight: 2, also: ["b"] });
+    await heavy.granted();
+    await take(client, { limit: 3 }, "b").granted();
+    const waiter = take(client, { limit: 3 }, "b");
+    await waiter.queued();
+    expect(await take(client, { limit: 4 }).ended).toMatchObject({ reason: "LIMIT_MISMATCH" });
+    await heavy.release();
+    await waiter.granted();
+  });
+
+  test("a maximum hold ends the stream, and the lock stays until the holder's deadline", async () => {
+    using client = servers.client();
+    using other = servers.client(client.namespace, 1);
+    const hold = client.hold("a", { ttlMs: 1_500, options: { maxHold: duration(200) } }).renewEvery(100);
+    const first = await hold.granted();
+    const next = take(other);
+    expect(await hold.ended).toMatchObject({ reason: "LOCK_LOST", details: expect.stringMatching(/maximum hold/) });
+    expect(grantedAt(await next.granted()) - grantedAt(first)).toBeGreaterThan(1_495);
+  });
+
+  test("bad options are refused, and take nothing", async () => {
+    using client = servers.client();
+    const bad = [
+      { shared: true, limit: 2 },
+      { weight: 1 },
+      { limit: 2 ** 31 },
+      { also: [""] },
+      { maxHold: duration(0) },
+    ];
+    for (const options of bad) expect(await take(client, options).ended).toMatchObject({ reason: "INVALID_ARGUMENT" });
+    expect(await client.listLocks()).toEqual([]);
   });
 });

@@ -18,7 +18,8 @@ end
 -- Starts the run that has waited longest. Returns true if that is a scheduled one, whose time Lua cannot work out.
 local function start_next(job)
   local waiting = runs.find(job, redis.call('LINDEX', jobs.key(job, 'queue'), '0'))
-  if job.nextAt and job.nextAt <= (waiting and waiting.queuedAt or now) then return true end
+  -- A consumer would start a run that nobody may be there to produce, so it does that only to keep the order.
+  if job.nextAt and job.nextAt <= (waiting and waiting.queuedAt or now) then return input.produces or waiting end
   if not waiting then return false end
   redis.call('LPOP', jobs.key(job, 'queue'))
   runs.start(job, waiting)
@@ -54,7 +55,7 @@ function operations.work()
   end
   claim = job.current and claims.make(job, runs.find(job, job.current), input.worker, grant.lease_id)
   if claim then return offer(job, claim) end
-  return { dueInMs = not job.current and job.nextAt and job.nextAt - now or nil }
+  return { dueInMs = input.produces and not job.current and job.nextAt and job.nextAt - now or nil }
 end
 
 -- Of all the coordinators that saw a time come due, the first moves the schedule on, and the rest change nothing.
