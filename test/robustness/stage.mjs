@@ -78,7 +78,9 @@ class Stage {
 
   async windDown() {
     this.recorder.record("calm", { clients: this.clients.map((client) => client.id) });
-    await patiently(Promise.allSettled(this.clients.map((client) => client.drain())));
+    for (const [order, answer] of Object.entries({ drain: "drained", settle: "settled", rest: "rested" })) {
+      await patiently(Promise.allSettled(this.clients.map((client) => client.order(order, answer))));
+    }
     await this.observer.recordIdleLocks();
     // Some leases end by a goodbye, and some by a crash.
     await patiently(
@@ -96,7 +98,7 @@ class Stage {
     this.recorder.flush();
   }
 
-  /** Even slots have a grace equal to the TTL. The last two have a TTL below the maximum. */
+  /** Even slots have a grace equal to the TTL. The last two have a TTL below the maximum, and one renews in a thread. */
   #clientIn(slot) {
     const { directory, seed, driver, rate, workloads } = this.settings;
     const addresses = this.coordinators.map((coordinator) => coordinator.relayedAddress);
@@ -104,7 +106,7 @@ class Stage {
     const ttlMs = slot < CLIENTS - 2 ? this.maxTtlMs : 2_100;
     const target = driver === "tenure" ? { address: addresses.join(",") } : { redisUrl: this.topology.url };
     const dropGraceMs = slot % 2 === 0 || driver !== "tenure" ? ttlMs : undefined;
-    const options = { ...target, namespace: NAMESPACE, ttlMs, dropGraceMs };
+    const options = { ...target, namespace: NAMESPACE, ttlMs, dropGraceMs, renewInThread: slot === CLIENTS - 2 };
     const settings = { directory, seed, driver, rate, workloads, options, slot, slots: CLIENTS };
     return new ClientSlot(this.network, this.recorder, settings);
   }

@@ -1,4 +1,4 @@
-/** P6: idle clients hold nothing that they did not ask for, and ended leases leave two keys. */
+/** P6: idle clients hold nothing that they did not ask for, and ended leases leave only the keys that may last. */
 export function nothingLeft({ violation }) {
   return {
     see({ type, stage, left, t }) {
@@ -13,6 +13,7 @@ export function nothingLeft({ violation }) {
 export function progress({ violation }) {
   const served = new Set();
   const drained = new Set();
+  const unrested = new Set();
   let calm;
   let ended = false;
   let last = 0;
@@ -24,6 +25,8 @@ export function progress({ violation }) {
       if (type === "end") ended = true;
       if (type === "granted" && event.held && event.asked >= calm?.t) served.add(source);
       if (type === "drained") drained.add(source);
+      if (type === "settled") unrested.add(source);
+      if (type === "rested") unrested.delete(source);
       if (type === "crash") violation("progress", `${event.who} crashed:\n${event.output}`, { t });
     },
 
@@ -33,6 +36,7 @@ export function progress({ violation }) {
         const where = { t: calm.t, clients: [id] };
         if (!served.has(id)) violation("progress", `${id} was granted nothing after the faults`, where);
         else if (!drained.has(id)) violation("progress", `${id} had a wait that never ended`, where);
+        else if (unrested.has(id)) violation("progress", `${id} could not close its jobs or its watch`, where);
       }
     },
   };

@@ -1,12 +1,30 @@
 import { nothingLeft, progress } from "./aftermath.mjs";
 import { Clients } from "./clients.mjs";
+import { elections } from "./elections.mjs";
 import { exclusion } from "./exclusion.mjs";
+import { jobOverlaps } from "./job-overlaps.mjs";
+import { jobRuns } from "./job-runs.mjs";
+import { maximumHolds } from "./maximum-holds.mjs";
 import { order } from "./order.mjs";
+import { Recoveries } from "./recoveries.mjs";
+import { sequences } from "./sequences.mjs";
 import { tally } from "./tally.mjs";
 import { risingTokens } from "./tokens.mjs";
 
-/** A check takes `{ clients, violation, excuse, count }`, and returns `see(event)` and perhaps `finish()`. */
-const CHECKS = [tally, exclusion, risingTokens, order, nothingLeft, progress];
+/** A check takes `{ clients, recoveries, violation, excuse, count }`, and returns `see(event)` and perhaps `finish()`. */
+const CHECKS = [
+  tally,
+  exclusion,
+  risingTokens,
+  order,
+  maximumHolds,
+  elections,
+  sequences,
+  jobRuns,
+  jobOverlaps,
+  nothingLeft,
+  progress,
+];
 
 const ALWAYS_SHOWN = ["faults", "grants", "losses", "failovers", "recoveries", "reclaims that kept their token"];
 
@@ -18,9 +36,10 @@ export function check(events) {
     table[label] = (table[label] ?? 0) + 1;
   };
   const clients = new Clients();
+  const recoveries = new Recoveries();
   const violation = (property, text, where) => void result.violations.push({ property, text, ...where });
-  const context = { clients, result, violation, excuse: adderTo(result.excuses), count: adderTo(counts) };
-  const checks = [clients, ...CHECKS.map((create) => create(context))];
+  const context = { clients, recoveries, result, violation, excuse: adderTo(result.excuses), count: adderTo(counts) };
+  const checks = [clients, recoveries, ...CHECKS.map((create) => create(context))];
   for (const event of events) for (const each of checks) each.see(event);
   for (const each of checks) each.finish?.();
   return result;

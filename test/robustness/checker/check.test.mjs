@@ -6,26 +6,8 @@ import { readHistory } from "../history/reader.mjs";
 import { Recorder } from "../history/recorder.mjs";
 import { check } from "./check.mjs";
 import { UNSEEN_BREAK } from "./clients.mjs";
+import { at, broken, calm, granted, held, history, lost, released } from "./planted.mjs";
 import { explain } from "./report.mjs";
-
-const at = (t, source, type, fields) => ({ t, source, type, ...fields });
-const on = (type) => (t, source, token, fields) => at(t, source, type, { name: "x", token, ...fields });
-const [held, released, lost] = ["held", "released", "lost"].map(on);
-const granted = (t, source, token, fields) => on("granted")(t, source, token, { held: true, asked: t - 1, ...fields });
-const broken = (t, client) => at(t, "harness", "fault", { kind: "reset", broken: [client] });
-const calm = (clients) => at(20_000, "harness", "calm", { clients });
-
-/** "strict" has a grace equal to its TTL, and "lax" the default. */
-function history(events) {
-  return [
-    at(0, "harness", "run", { seed: "7", topology: "single", durationMs: 20_000, maxTtlMs: 3_000 }),
-    at(0, "strict", "client", { ttlMs: 3_000, graceMs: 3_000 }),
-    at(0, "lax", "client", { ttlMs: 3_000, graceMs: 1_000 }),
-    ...(events.some((event) => event.type === "calm") ? [] : [calm([])]),
-    ...events,
-    at(30_000, "harness", "end"),
-  ].sort((a, b) => a.t - b.t);
-}
 
 const overtaken = (holder, t) => [granted(10, holder, 1), granted(t, "b", 2), held(t + 1, holder, 1)];
 const toldLate = [granted(10, "strict", 1), granted(4_000, "b", 2), lost(4_050, "strict", 1)];

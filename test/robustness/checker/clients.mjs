@@ -27,10 +27,18 @@ export class Clients {
     return breaks.some((at) => freedAt >= at + graceMs - 2 && believedAt <= at + ttlMs && !noticed(at));
   }
 
+  ttlOf(id) {
+    return this.#get(id).ttlMs;
+  }
+
   #get(id) {
     if (!this.#byId.has(id)) this.#byId.set(id, { stalls: [], notices: [], breaks: [] });
     return this.#byId.get(id);
   }
 }
 
+/** The client signals a loss this long before Redis can free the lock. */
+export const MARGIN_MS = 100;
+
+export const LATE_SIGNAL = "a late loss signal in a paused or starved process";
 export const UNSEEN_BREAK = "a break that the holder did not see, at the default grace";

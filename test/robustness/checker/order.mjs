@@ -1,17 +1,12 @@
-/** A demoted primary can still answer for this long after a recovery has begun. */
-const SILENCE_MS = 1_000;
-
 /**
  * P3: a waiter that was told it was queued is granted before any request made after that. A grant carries `queued` only
  * if its lease never lapsed meanwhile.
  */
-export function order({ violation, count }) {
+export function order({ recoveries, violation, count }) {
   const grants = new Map();
-  const recoveries = [];
   const suspects = [];
   return {
     see(event) {
-      if (event.type === "recovery") recoveries.push(event.began);
       if (event.type !== "granted") return;
       const { name, t, asked, queued, token, source } = event;
       if (!grants.has(name)) grants.set(name, []);
@@ -31,7 +26,7 @@ export function order({ violation, count }) {
     // A recovery can be noted later than its effects.
     finish() {
       for (const { waiter, other } of suspects) {
-        if (recoveries.some((began) => began >= waiter.asked - SILENCE_MS && began <= waiter.t)) continue;
+        if (recoveries.between(waiter.asked, waiter.t)) continue;
         const lead = (other.asked - waiter.queued).toFixed(1);
         const text = `overtaken: ${other.source} asked ${lead} ms after ${waiter.source} was queued, and went first`;
         violation("P3", text, { name: waiter.name, t: waiter.t, clients: [waiter.source, other.source] });

@@ -1,5 +1,13 @@
 const COUNTED = { granted: "grants", lost: "losses", failover: "failovers", fault: "faults" };
 
+function kindOf({ name, mode, limit, maxHoldMs, value }) {
+  if (name.startsWith("set/")) return "one to three names at once";
+  if (mode === "shared") return "shared";
+  if (limit) return "weighted";
+  if (maxHoldMs) return "with a maximum hold";
+  if (value) return "terms as leader";
+}
+
 /** Judges nothing, but counts what shows how hard the run was. */
 export function tally({ count, result }) {
   const holds = new Map();
@@ -8,7 +16,8 @@ export function tally({ count, result }) {
   return {
     see(event) {
       const { type, t } = event;
-      if (COUNTED[type]) count(COUNTED[type]);
+      if (COUNTED[type] && !event.again) count(COUNTED[type]);
+      if (type === "granted" && !event.again && kindOf(event)) count(`of the grants: ${kindOf(event)}`);
       if (type === "run") result.run = event;
       if (type === "storm") stormBegan = t;
       if (type === "calm") result.minutes = (t - stormBegan) / 60_000;
@@ -17,7 +26,7 @@ export function tally({ count, result }) {
         count("recoveries");
         recoveryBegan = event.began;
       }
-      if (event.token === undefined) return;
+      if (event.again || !["granted", "held", "released", "lost"].includes(type)) return;
 
       const key = `${event.name} ${event.token}`;
       if (type === "granted") return void holds.set(key, t);

@@ -3,6 +3,14 @@ import { until } from "../../support/topologies/index.mjs";
 import { now } from "./recorder.mjs";
 
 const POLL_MS = 400;
+const JOB_KEYS =
+  /^job:[^:]+:(runs|queue|history|failures|keys|claims|claimants|busy|retries|suspects|(items|set_aside|errors):\d+)$/;
+
+/** Whether docs/redis-keys.md lets a key outlast every lease. `ttlMs` is as PTTL gives it. */
+export function mayLast(key, ttlMs) {
+  if (key === "handoffs") return ttlMs !== -1;
+  return ["meta", "token", "memos", "memo_ends", "jobs"].includes(key) || JOB_KEYS.test(key);
+}
 
 /** Records what Redis itself holds. It only reads, and goes round every cut. */
 export class StoreObserver {
@@ -25,8 +33,9 @@ export class StoreObserver {
 
   /** Records which keys remain once every client has gone. */
   recordFinalKeys() {
-    const lasting = [`${this.prefix}meta`, `${this.prefix}token`];
-    return this.#recordLeftovers("ended", ["KEYS", "*"], (key) => !lasting.includes(key));
+    return this.#recordLeftovers("ended", ["KEYS", "*"], async (key, primary) => {
+      return !key.startsWith(this.prefix) || !mayLast(key.slice(this.prefix.length), await primary.call("PTTL", key));
+    });
   }
 
   stop() {
@@ -36,7 +45,10 @@ export class StoreObserver {
   async #recordLeftovers(stage, command, isLeftover) {
     let left = ["(Redis did not answer)"];
     const isClean = async () => {
-      left = (await (await this.topology.primary(this.namespace)).call(...command)).filter(isLeftover);
+      const primary = await this.topology.primary(this.namespace);
+      const found = await primary.call(...command);
+      const verdicts = await Promise.all(found.map((each) => isLeftover(each, primary)));
+      left = found.filter((_, index) => verdicts[index]);
       return left.length === 0;
     };
     await until("leftovers to go", isClean, 30_000).catch(() => {});
@@ -49,7 +61,13 @@ export class StoreObserver {
       if (epoch && this.#watching && !this.#epochs.has(epoch)) {
         // An epoch is the wall clock in microseconds when it began.
         const began = now() - (Date.now() - epoch / 1_000);
-        this.recorder.record("recovery", { began, cause, node: node.name, first: this.#epochs.size === 0 });
+        this.recorder.record("recovery", {
+          began,
+          epoch: Number(epoch),
+          cause,
+          node: node.name,
+          first: this.#epochs.size === 0,
+        });
         this.#epochs.add(epoch);
       }
       await sleep(POLL_MS);

@@ -29,10 +29,10 @@ export class ClientSlot {
     this.recorder.record("gone", { client: this.id });
   }
 
-  /** Resolves once each of its tasks has had one more turn. */
-  drain() {
-    this.process.child.stdin.write("drain\n");
-    return this.process.waitFor(/^drained$/m);
+  /** Resolves once the process has given the `answer`. */
+  order(order, answer) {
+    this.process.child.stdin.write(`${order}\n`);
+    return this.process.waitFor(new RegExp(`^${answer}$`, "m"));
   }
 
   close() {

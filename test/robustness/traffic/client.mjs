@@ -1,4 +1,4 @@
-// One client process. Its argument is its settings as JSON, and its orders come as lines: "drain", then "close".
+// One client process. Its argument is its settings as JSON, and its orders come as lines: "drain", "settle", "rest" and "close".
 import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -41,6 +41,12 @@ async function repeat(task) {
   await task();
 }
 
+function announce(stage) {
+  recorder.record(stage);
+  recorder.flush();
+  console.log(stage);
+}
+
 const client = await connectPatiently();
 recorder.record("client", { ttlMs: options.ttlMs, graceMs: options.dropGraceMs ?? options.ttlMs / 3 });
 client.on("connected", () => recorder.record("connected"));
@@ -51,13 +57,18 @@ keepAnchor(witness).catch((error) => {
 });
 console.log("started");
 
-const tasks = workloads.flatMap((name) => {
-  return WORKLOADS[name]({ ...share, witness, random: new Random(seed, `${id}/${name}`), stopping: stop.signal });
-});
-await Promise.all(tasks.map(repeat));
-recorder.record("drained");
-recorder.flush();
-console.log("drained");
+const context = { ...share, id, directory, options, witness, recorder, stopping: stop.signal };
+const loads = workloads.map((name) => WORKLOADS[name]({ ...context, random: new Random(seed, `${id}/${name}`) }));
+await Promise.all(loads.flatMap((load) => load.tasks ?? load).map(repeat));
+announce("drained");
+
+await once(orders, "line");
+await Promise.all(loads.map((load) => load.settle?.()));
+announce("settled");
+
+await once(orders, "line");
+await Promise.all(loads.map((load) => load.rest?.()));
+announce("rested");
 
 await once(orders, "line");
 if (witness.anchor) await witness.release(witness.anchor);

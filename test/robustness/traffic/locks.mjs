@@ -44,21 +44,24 @@ export function impatientLocks({ witness, random }) {
       `busy/${random.between(0, BUSY_NAMES - 1)}`,
       `long/${random.between(0, LONG_NAMES - 1)}`,
     ]);
-    await takeTurn(witness, name, { waitMs: random.pick([0, 50, 200, 400]) }, () => sleep(10)).catch((error) => {
-      if (!GAVE_UP.has(error.name)) throw error;
-    });
+    await takeTurn(witness, name, { waitMs: random.pick([0, 50, 200, 400]) }, () => sleep(10)).catch(unlessGaveUp);
     await sleep(200);
   };
   return [turn, turn];
 }
 
-async function takeTurn(witness, name, options, hold) {
-  const lock = await witness.acquire(name, (onQueued) => witness.client.acquire(name, { ...options, onQueued }));
+export function unlessGaveUp(error) {
+  if (!GAVE_UP.has(error.name)) throw error;
+}
+
+export async function takeTurn(witness, names, options, hold) {
+  const take = (onQueued) => witness.client.acquire(names, { ...options, onQueued });
+  const lock = await witness.acquire(names, take, options);
   await hold(lock);
   await witness.release(lock);
 }
 
-async function pause(ms, signals) {
+export async function pause(ms, signals) {
   const end = now() + ms;
   while (now() < end && !signals.some((signal) => signal.aborted)) await sleep(50);
 }

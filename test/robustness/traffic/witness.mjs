@@ -21,8 +21,8 @@ export class Witness {
     setInterval(() => this.#look(), LOOK_MS).unref();
   }
 
-  /** `take(onQueued)` makes the request, and resolves with a lock or null. `details` go into the history. */
-  async acquire(name, take, details) {
+  /** `take(onQueued)` makes the request, and resolves with a lock or null. `details` go into the history, once for each name. */
+  async acquire(names, take, details) {
     const anchor = this.anchor;
     const asked = now();
     let queued;
@@ -34,16 +34,17 @@ export class Witness {
     if (!lock) return null;
 
     const t = now();
-    const grant = { name, token: Number(lock.token) };
+    const grants = [names].flat().map((name) => ({ name, token: Number(lock.token) }));
     const held = lock.held;
     const keptPlace = queued !== undefined && !recovering && anchor?.held === true;
-    this.recorder.record("granted", { ...grant, held, asked, queued: keptPlace ? queued : undefined, ...details }, t);
+    const facts = { held, asked, queued: keptPlace ? queued : undefined, ...details };
+    this.#record("granted", grants, facts, t);
     if (!held) return lock;
-    this.#holding.set(lock, { grant, since: t });
+    this.#holding.set(lock, { grants, since: t });
     lock.signal.addEventListener("abort", () => {
       this.#beat();
       this.#holding.delete(lock);
-      this.recorder.record("lost", { ...grant, why: lock.signal.reason.message });
+      this.#record("lost", grants, { why: lock.signal.reason.message }, now());
     });
     return lock;
   }
@@ -56,7 +57,14 @@ export class Witness {
 
   #observe(lock, type) {
     const t = now();
-    if (lock.held && this.#holding.has(lock)) this.recorder.record(type, this.#holding.get(lock).grant, t);
+    if (lock.held && this.#holding.has(lock)) this.#record(type, this.#holding.get(lock).grants, {}, t);
+  }
+
+  /** `again` marks a grant's further names, so that it is counted once. */
+  #record(type, grants, facts, t) {
+    for (const [index, grant] of grants.entries()) {
+      this.recorder.record(type, { ...grant, ...facts, again: index > 0 || undefined }, t);
+    }
   }
 
   #look() {

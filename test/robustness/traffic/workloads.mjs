@@ -1,7 +1,24 @@
+import { election } from "./election.mjs";
+import { jobs } from "./jobs.mjs";
+import { blockedLoop, hungHolders, readersAndWriters, semaphores, severalNames } from "./kinds.mjs";
 import { busyLocks, impatientLocks, longLocks } from "./locks.mjs";
+import { sequences } from "./sequences.mjs";
 
 /**
- * A workload takes `{ witness, random, slot, slots, rate, stopping }` and returns tasks. Each client process calls each
- * of its tasks over and over until `stopping` aborts.
+ * A workload takes `{ witness, recorder, random, id, slot, slots, rate, options, directory, stopping }` and returns
+ * tasks, or `{ tasks, settle, rest }`. Each client process calls each task over and over until `stopping` aborts. When
+ * all clients have done so, each calls `settle` for a last look, and then `rest` to give back what it still holds.
  */
-export const WORKLOADS = { busyLocks, longLocks, impatientLocks };
+export const WORKLOADS = {
+  busyLocks,
+  longLocks,
+  impatientLocks,
+  readersAndWriters,
+  semaphores,
+  severalNames,
+  hungHolders,
+  blockedLoop,
+  election,
+  sequences,
+  jobs,
+};

@@ -1,0 +1,26 @@
+import { expect, test } from "vitest";
+import { at, recovery, verdict } from "./planted.mjs";
+import { UNSTORED_VALUE } from "./sequences.mjs";
+
+const got = (asked, t, first, last = first) => at(t, "a", "numbered", { name: "s", asked, first, last });
+const seed = (t, highest) => at(t, "b", "seed read", { name: "s", from: t - 1, highest });
+
+test.each([
+  ["a repeated value", /repeated/, [got(1, 10, 5), got(2, 11, 5)]],
+  ["a value inside a block", /repeated/, [got(1, 10, 5, 9), got(2, 11, 7)]],
+  ["a lower value", /lower/, [got(1, 10, 5), got(11, 12, 4)]],
+  ["a stored value after a new seed", /repeated/, [got(1, 10, 5), recovery(20), seed(4_000, 4), got(30, 4_010, 5)]],
+  ["a new seed with no recovery", /repeated/, [got(1, 5_000, 5), seed(4_000, 4), got(30, 4_010, 5)]],
+  ["a value at or below its seed", /repeated/, [got(1, 5_000, 5), recovery(20), seed(4_000, 6), got(30, 4_010, 5)]],
+])("the checker catches %s", (_, pattern, events) => {
+  expect(verdict(events)).toEqual({ violations: [expect.stringMatching(pattern)], excuses: {} });
+});
+
+test("the checker passes gaps, and calls that raced", () => {
+  expect(verdict([got(1, 10, 5), got(2, 11, 4), got(12, 13, 9)])).toEqual({ violations: [], excuses: {} });
+});
+
+test("the checker counts a repeat of a value that the seed could not see", () => {
+  const events = [got(1, 5_000, 5), recovery(20), seed(4_000, 4), got(30, 4_010, 5)];
+  expect(verdict(events)).toEqual({ violations: [], excuses: { [UNSTORED_VALUE]: 1 } });
+});
