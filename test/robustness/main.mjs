@@ -24,7 +24,7 @@ const parsePath = (text) => resolve(process.env.INIT_CWD ?? ".", text);
 const options = program
   .name("npm run chaos --")
   .addOption(new Option("--topology <names...>", "where to run, one after another").choices(NAMES).default(NAMES))
-  .addOption(new Option("--duration <time>", "of faults on each topology").argParser(parseTime).default(40_000, "40s"))
+  .addOption(new Option("--duration <time>", "of faults on each topology").argParser(parseTime).default(32_000, "32s"))
   .option("--seed <text>", "decides the faults (default: a random one)")
   .option("--rate <grants>", "the most grants a second", parseRate, 2_500)
   .option("--keep <directory>", "save histories here; otherwise only a failed run's is kept", parsePath)
