@@ -1,4 +1,4 @@
-import { checkCount, checkKeys, checkName } from "./checks.js";
+import { checkCount, checkKeys, checkName, checkText, checkToken } from "./checks.js";
 import type { Calls } from "./connection/calls.js";
 import { fromDuration } from "./duration.js";
 import { AdminServiceService } from "./gen/tenure/v1/admin.js";
@@ -64,8 +64,36 @@ export async function inspectLock(calls: Calls, name: string, options: { most?: 
   return { ...toLockInfo(lock as LockStatus), queue: queue.map(toWaiterInfo), recoveryMs: fromDuration(recovery) ?? 0 };
 }
 
+export interface RevokeOptions {
+  /** Only the grant with this token, so that a newer holder is spared. Default: those that hold the lock now. */
+  token?: bigint;
+  /** Up to 256 bytes for the coordinator's log. */
+  reason?: string;
+}
+
+export async function revokeLock(calls: Calls, name: string, options: RevokeOptions): Promise<HolderInfo[]> {
+  checkName(name);
+  checkKeys(options, ["token", "reason"]);
+  const { token, reason = "" } = options;
+  checkText("a reason", reason, 0, 256);
+  if (token !== undefined) checkToken(token);
+  const holders = token === undefined ? (await inspectLock(calls, name, { most: 1_000 })).holders : [{ token }];
+  // With no holder it still asks, so that a key without the role is told so.
+  const tokens = holders.length > 0 ? holders.map((holder) => holder.token) : [0n];
+  return (await calls.once(AdminServiceService.revoke, { name, tokens, reason })).revoked.map(toHolderInfo);
+}
+
+export async function isTokenCurrent(calls: Calls, name: string, token: bigint): Promise<boolean> {
+  checkName(name);
+  checkToken(token);
+  return (await calls.once(AdminServiceService.checkToken, { name, token })).current;
+}
+
+function toHolderInfo(holder: Holder): HolderInfo {
+  return { token: holder.token, ...toWaiterInfo(holder), revoked: holder.revoked };
+}
+
 export function toLockInfo({ name, holders, holderCount, waiters, limit }: LockStatus): LockInfo {
-  const toHolderInfo = (holder: Holder) => ({ token: holder.token, ...toWaiterInfo(holder), revoked: holder.revoked });
   return { name, holders: holders.map(toHolderInfo), holderCount, waiters, limit };
 }
 

@@ -57,6 +57,11 @@ export function checkName(name: string): void {
   checkText("a name", name, 1, 512);
 }
 
+export function checkToken(token: bigint): void {
+  if (typeof token === "bigint" && BigInt.asIntN(64, token) === token) return;
+  throw new InvalidArgumentError(`a token must be a bigint of up to 64 bits, not the ${typeof token} ${String(token)}`);
+}
+
 /** Of a sequence or a job. */
 export function checkShortName(name: string): void {
   checkText("a name", name, 1, 480);

@@ -1,5 +1,14 @@
 import { EventEmitter } from "node:events";
-import { inspectLock, type LockDetails, type LockInfo, listLocks } from "./admin.js";
+import {
+  type HolderInfo,
+  inspectLock,
+  isTokenCurrent,
+  type LockDetails,
+  type LockInfo,
+  listLocks,
+  type RevokeOptions,
+  revokeLock,
+} from "./admin.js";
 import { checkKeys, checkType } from "./checks.js";
 import { Calls } from "./connection/calls.js";
 import { Endpoints } from "./connection/endpoints.js";
@@ -154,6 +163,16 @@ export class Client extends EventEmitter<ClientEvents> implements AsyncDisposabl
   /** One lock, with up to `most` (by default 100) of its holders and of its waiters. */
   inspect(name: string, options: { most?: number } = {}): Promise<LockDetails> {
     return inspectLock(this.#calls, name, options);
+  }
+
+  /** Whether the token was that of a grant of the lock a moment ago. Only a guard can protect a write. */
+  checkToken(name: string, token: bigint): Promise<boolean> {
+    return isTokenCurrent(this.#calls, name, token);
+  }
+
+  /** Tells holders to let go, and resolves with them. Each grant ends when it is released, or after `timeLeftMs`. */
+  revoke(name: string, options: RevokeOptions = {}): Promise<HolderInfo[]> {
+    return revokeLock(this.#calls, name, options);
   }
 
   /** The present state of a lock, or of all under a prefix, and then each change. It ends when the client closes. */

@@ -1,7 +1,7 @@
 import type { ErrorReason } from "./gen/tenure/v1/error_reason.js";
 
-/** The protocol's reasons, and two that only a client can know. */
-export type Reason = keyof typeof ErrorReason | "UNREACHABLE" | "CLIENT_CLOSED";
+/** The protocol's reasons, and those that only a client can know. */
+export type Reason = keyof typeof ErrorReason | "UNREACHABLE" | "CLIENT_CLOSED" | "STALE_TOKEN";
 
 export class TenureError extends Error {
   override name = this.constructor.name;
@@ -34,6 +34,17 @@ export class LockLostError extends TenureError {
 
   constructor(message: string) {
     super(message, "LOCK_LOST");
+  }
+}
+
+/** Storage has seen a higher token, so a guard refused the work. */
+export class StaleTokenError extends TenureError {
+  constructor(
+    readonly resource: string,
+    readonly token: bigint,
+    readonly highest: bigint,
+  ) {
+    super(`the token ${token} for ${JSON.stringify(resource)} is stale: storage has seen ${highest}`, "STALE_TOKEN");
   }
 }
 

@@ -1,4 +1,4 @@
-export type { HolderInfo, LockDetails, LockInfo, WaiterInfo } from "./admin.js";
+export type { HolderInfo, LockDetails, LockInfo, RevokeOptions, WaiterInfo } from "./admin.js";
 export { type Client, type ClientEvents, connect } from "./client.js";
 export type { CampaignOptions, Election, Leader, Leadership } from "./election.js";
 export {
@@ -11,6 +11,7 @@ export {
   LockLostError,
   NotFoundError,
   type Reason,
+  StaleTokenError,
   TenureError,
   UnavailableError,
   WaitTimeoutError,

@@ -35,6 +35,7 @@ spec:
           imagePullPolicy: IfNotPresent
           args:
             - serve
+            - --http=0.0.0.0:7421
             - --tls-cert=/etc/tenure/tls/tls.crt
             - --tls-key=/etc/tenure/tls/tls.key
             - --api-keys-file=/etc/tenure/keys/api-keys
@@ -44,9 +45,11 @@ spec:
                 secretKeyRef: { name: tenure-redis, key: url }
           ports:
             - { name: grpc, containerPort: 7420 }
-          # The kubelet's gRPC probe cannot speak TLS.
+            - { name: http, containerPort: 7421 }
+          livenessProbe:
+            httpGet: { path: /livez, port: http, scheme: HTTPS }
           readinessProbe:
-            tcpSocket: { port: grpc }
+            httpGet: { path: /readyz, port: http, scheme: HTTPS }
             periodSeconds: 2
           # Lets the Service drop this pod before its clients are told to move.
           lifecycle:

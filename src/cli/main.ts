@@ -3,7 +3,11 @@ import { Command, CommanderError } from "commander";
 import { addDoctor } from "./doctor.js";
 import { CommandError, Exit } from "./exit.js";
 import { addJobs } from "./jobs/command.js";
-import { addLs } from "./ls/command.js";
+import { addCheck } from "./locks/check.js";
+import { addInspect } from "./locks/inspect.js";
+import { addLs } from "./locks/ls.js";
+import { addRevoke } from "./locks/revoke.js";
+import { addWatch } from "./locks/watch.js";
 import { addRun } from "./run/command.js";
 import { addServe } from "./serve/command.js";
 
@@ -19,8 +23,18 @@ const program = new Command("tenure")
 addServe(program);
 addRun(program);
 addLs(program);
+addInspect(program);
+addWatch(program);
+addRevoke(program);
+addCheck(program);
 addJobs(program);
 addDoctor(program);
+
+// As when `head` has read enough. The status stays what it was going to be.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code !== "EPIPE") throw error;
+  if (program.args[0] === "watch") process.exit(0);
+});
 
 program.parseAsync().catch((error) => {
   if (error instanceof CommanderError) process.exit(error.exitCode === 0 ? 0 : Exit.usage);

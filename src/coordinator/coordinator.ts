@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import type { Log } from "../telemetry/log.js";
+import type { Metrics } from "../telemetry/metrics.js";
 import { checkBacklog, claimsLocks, Probation } from "./admission.js";
 import type { Caller } from "./calls.js";
 import type { Peer } from "./frame.js";
@@ -22,6 +23,7 @@ const HOLD_DRAIN_MS = 2_000;
 export interface CoordinatorOptions {
   store: Store;
   log: Log;
+  metrics: Metrics;
   limits: Limits;
   maxTtlMs(namespace: string): number;
 }
@@ -44,6 +46,14 @@ export class Coordinator implements Caller {
 
   constructor(private readonly options: CoordinatorOptions) {
     options.store.onHint(this.#id, (namespace) => this.#namespaces.get(namespace)?.sweep());
+    const { metrics } = options;
+    const recovering = () => [...this.#namespaces.values()].filter((namespace) => namespace.recovering).length;
+    metrics.gauge("streams", "Open Lease and Hold streams.", () => this.#leaseSessions.size + this.#holds.size);
+    metrics.gauge("backlog", "Commands that wait for Redis.", () => this.#backlogs.size);
+    metrics.gauge("namespaces", "Namespaces in use.", () => this.#namespaces.size);
+    metrics.gauge("namespaces_recovering", "Namespaces in a recovery window.", recovering);
+    metrics.gauge("locks_held", "Grants that this coordinator's clients hold.", () => this.#count(true));
+    metrics.gauge("locks_awaited", "Requests of this coordinator's clients that wait.", () => this.#count(false));
   }
 
   get limits(): Limits {
@@ -121,6 +131,13 @@ export class Coordinator implements Caller {
     } finally {
       this.#underWay[limit]--;
     }
+  }
+
+  #count(granted: boolean): number {
+    let count = 0;
+    for (const { sessions } of this.#namespaces.values())
+      for (const session of sessions) count += session.count(granted);
+    return count;
   }
 
   #checkRoom(namespace: string): Refusal | undefined {

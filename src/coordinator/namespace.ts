@@ -1,8 +1,10 @@
 import type { Log } from "../telemetry/log.js";
+import type { Metrics } from "../telemetry/metrics.js";
 import { BATCH_COMMANDS, Backlog, sizeOf } from "./backlog.js";
 import { resultOf } from "./calls.js";
 import type { Peer } from "./frame.js";
 import type { Limits } from "./limits.js";
+import { measureBatch, measureCall } from "./measures.js";
 import { Refusal, recovering } from "./refusal.js";
 import type { LockRequest } from "./request-table.js";
 import { Session, type SessionHost } from "./session.js";
@@ -21,6 +23,7 @@ const CALLS_AT_ONCE = 8;
 export interface NamespaceContext {
   store: Store;
   log: Log;
+  metrics: Metrics;
   limits: Limits;
   /** The size of all the namespaces' backlogs. */
   backlogs: { size: number };
@@ -32,6 +35,8 @@ export interface NamespaceContext {
 /** One namespace's sessions on this coordinator, and the loop that takes their commands to Redis a batch at a time. */
 export class Namespace implements SessionHost {
   readonly limits: Limits;
+  readonly metrics: Metrics;
+  recovering = false;
   readonly #sessions = new Map<number, Session>();
   readonly #unflushed = new Set<Session>();
   readonly #awaitingBatch: (() => void)[] = [];
@@ -57,6 +62,7 @@ export class Namespace implements SessionHost {
     private readonly context: NamespaceContext,
   ) {
     this.limits = context.limits;
+    this.metrics = context.metrics;
     this.#backlog = new Backlog(context.backlogs);
     this.#route = context.newRoute();
   }
@@ -121,6 +127,7 @@ export class Namespace implements SessionHost {
     // Not the epoch: only a batch may move to a new one, since every session must then resume.
     this.#lastToken = Math.max(this.#lastToken, reply.lastToken);
     this.#usedAt = performance.now();
+    measureCall(this.metrics, reply);
     return resultOf(reply, this.limits);
   }
 
@@ -174,7 +181,10 @@ export class Namespace implements SessionHost {
         this.#backlog.unblock(session);
       }
       try {
-        this.#deliver(await this.context.store.apply(batch));
+        const startedAt = performance.now();
+        const result = await this.context.store.apply(batch);
+        measureBatch(this.context, batch, result, startedAt);
+        this.#deliver(result);
       } catch (error) {
         this.#fail(error);
         await new Promise(setImmediate);
@@ -205,7 +215,11 @@ export class Namespace implements SessionHost {
     const { events, cause, recoveryMs, nextSweepMs } = result;
     if (result.epoch !== this.#epoch && recoveryMs > 0) {
       this.context.log.warn({ namespace: this.name, cause, recoveryMs }, "recovering: grants wait for the window");
+      this.metrics.recoveries.inc();
     }
+    if (this.recovering && recoveryMs === 0)
+      this.context.log.info({ namespace: this.name }, "recovered: grants resume");
+    this.recovering = recoveryMs > 0;
     this.#epoch = result.epoch;
     this.#lastToken = Math.max(this.#lastToken, result.lastToken);
     this.#failure = "";
@@ -221,6 +235,7 @@ export class Namespace implements SessionHost {
   }
 
   #fail(error: unknown): void {
+    this.metrics.redisFailures.inc();
     const expected = error instanceof Refusal;
     const refusal = expected ? error : new Refusal("INTERNAL", "the coordinator failed; see its log");
     if (!expected) this.context.log.error({ namespace: this.name, err: error }, "a batch failed");

@@ -1,3 +1,4 @@
+import type { Metrics } from "../telemetry/metrics.js";
 import { checkKind, type Kind, kindAsJson } from "./kind.js";
 import { type Limits, overLimit } from "./limits.js";
 import { checkName } from "./names.js";
@@ -16,45 +17,70 @@ export interface LockRequest {
 /** A request's size in a frame, less its name. */
 const REQUEST_OVERHEAD_BYTES = 32;
 
-/** The requests that one lease has under way, held to the limits. */
+interface Entry {
+  bytes: number;
+  names: number;
+  granted: boolean;
+  /** When it was asked for or granted. NaN for a grant from an earlier stream, whose age is not known here. */
+  since: number;
+}
+
+/** The requests that one lease has under way, held to the limits, and timed. */
 export class RequestTable {
-  readonly #sizes = new Map<number, number>();
-  /** For each request with several names, how many beyond the first. */
-  readonly #moreNames = new Map<number, number>();
+  readonly #entries = new Map<number, Entry>();
   readonly #releasing = new Set<number>();
-  readonly #limits: Limits;
   #bytes = 0;
   #names = 0;
+  #grants = 0;
 
-  constructor(limits: Limits) {
-    this.#limits = limits;
-  }
+  constructor(
+    private readonly limits: Limits,
+    private readonly metrics: Metrics,
+  ) {}
 
   /** Each name of a request counts. */
   get size(): number {
     return this.#names;
   }
 
+  count(granted: boolean): number {
+    return granted ? this.#grants : this.#entries.size - this.#grants;
+  }
+
   has(id: number): boolean {
-    return this.#sizes.has(id);
+    return this.#entries.has(id);
   }
 
   /** Returns why the request was not added. Throws a `Refusal` if its id is in use. */
-  add({ id, name, kind }: LockRequest): Refusal | undefined {
-    if (this.#sizes.has(id)) throw new Refusal("PROTOCOL_VIOLATION", `request id ${id} is already in use`);
+  add({ id, name, kind, token }: LockRequest): Refusal | undefined {
+    if (this.#entries.has(id)) throw new Refusal("PROTOCOL_VIOLATION", `request id ${id} is already in use`);
     const invalid = checkName(name) ?? (kind && checkKind(kind));
     if (invalid) return invalid;
-    const more = kind?.also.length ?? 0;
-    if (this.#names + more >= this.#limits.requestsPerLease) return overLimit(this.#limits, "requestsPerLease");
-    const size =
+    const names = 1 + (kind?.also.length ?? 0);
+    if (this.#names + names > this.limits.requestsPerLease) return overLimit(this.limits, "requestsPerLease");
+    const bytes =
       Buffer.byteLength(name) + (kind ? Buffer.byteLength(kindAsJson(name, kind)) : 0) + REQUEST_OVERHEAD_BYTES;
     // A resume lists every request in one frame, so a lease must never outgrow one.
-    if (this.#bytes + size > this.#limits.frameBytes * 0.75) return overLimit(this.#limits, "frameBytes");
-    this.#sizes.set(id, size);
-    this.#bytes += size;
-    this.#names += 1 + more;
-    if (more > 0) this.#moreNames.set(id, more);
+    if (this.#bytes + bytes > this.limits.frameBytes * 0.75) return overLimit(this.limits, "frameBytes");
+    const granted = token !== undefined;
+    this.#entries.set(id, { bytes, names, granted, since: granted ? Number.NaN : performance.now() });
+    this.#bytes += bytes;
+    this.#names += names;
+    if (granted) this.#grants++;
     return undefined;
+  }
+
+  /** Returns false if there is no such request. */
+  granted(id: number): boolean {
+    const entry = this.#entries.get(id);
+    if (entry && !entry.granted) {
+      const now = performance.now();
+      this.metrics.waits.observe((now - entry.since) / 1_000);
+      entry.granted = true;
+      entry.since = now;
+      this.#grants++;
+    }
+    return entry !== undefined;
   }
 
   /** Returns false if its release is already under way. */
@@ -75,10 +101,18 @@ export class RequestTable {
     return ids;
   }
 
+  finishAll(): void {
+    for (const id of this.#entries.keys()) this.#remove(id);
+  }
+
   #remove(id: number): void {
-    this.#bytes -= this.#sizes.get(id) ?? 0;
-    if (this.#sizes.delete(id)) this.#names -= 1 + (this.#moreNames.get(id) ?? 0);
-    this.#moreNames.delete(id);
+    const entry = this.#entries.get(id);
+    if (!entry) return;
+    if (entry.granted) this.#grants--;
+    if (entry.granted && entry.since > 0) this.metrics.holds.observe((performance.now() - entry.since) / 1_000);
+    this.#bytes -= entry.bytes;
+    this.#names -= entry.names;
+    this.#entries.delete(id);
     this.#releasing.delete(id);
   }
 }

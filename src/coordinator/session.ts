@@ -1,3 +1,4 @@
+import type { Metrics } from "../telemetry/metrics.js";
 import type { Sender } from "./backlog.js";
 import { Frame, type Peer } from "./frame.js";
 import { kindAsJson, otherLimit } from "./kind.js";
@@ -15,6 +16,7 @@ const REVOCATION_CAUSES = ["an operator revoked it", "its maximum hold ran out"]
 export interface SessionHost {
   readonly maxTtlMs: number;
   readonly limits: Limits;
+  readonly metrics: Metrics;
   submit(session: Session, command: Command): void;
   /** Whether the backlog is too long to take another request from this session. */
   backlogged(session: Session): boolean;
@@ -53,7 +55,7 @@ export class Session implements Sender {
     this.leaseId = this.#terms.leaseId;
     this.stream = proposal.stream;
     this.#confirmed = claims.length === 0;
-    this.#requests = new RequestTable(host.limits);
+    this.#requests = new RequestTable(host.limits, host.metrics);
 
     const waits = requests.filter((request) => request.token === undefined);
     const listed = [...claims.map((claim) => this.#listClaim(claim)), ...waits.flatMap((wait) => this.#listWait(wait))];
@@ -72,11 +74,16 @@ export class Session implements Sender {
     return this.#closing;
   }
 
+  count(granted: boolean): number {
+    return this.#requests.count(granted);
+  }
+
   acquire(request: LockRequest): void {
     if (request.token !== undefined) throw violation("only the requests in open can have a token");
     // An id in use is a violation, however long the backlog.
     const shed = this.host.backlogged(this) && !this.#requests.has(request.id);
     const refusal = shed ? overLimit(this.host.limits, "backlog") : this.#requests.add(request);
+    if (refusal) this.host.metrics.refusals.labels(refusal.reason).inc();
     if (refusal) this.#answerAtOnce().refused.push({ id: request.id, refusal });
     else
       this.#submit([
@@ -144,7 +151,7 @@ export class Session implements Sender {
   receive(kind: EventKind, id: number, value: number, { recoveryMs, cause }: BatchResult): void {
     switch (kind) {
       case "granted":
-        if (this.#requests.has(id)) this.#outgoing().granted.push({ id, token: value });
+        if (this.#requests.granted(id)) this.#outgoing().granted.push({ id, token: value });
         break;
       case "released":
         this.#outgoing().released.push(...this.#requests.finishReleases(value));
@@ -162,6 +169,7 @@ export class Session implements Sender {
         this.host.flushSoon(this);
         break;
       case "closed":
+        this.#requests.finishAll();
         this.end();
         break;
       case "expired":
@@ -214,6 +222,7 @@ export class Session implements Sender {
   }
 
   #refuse(id: number, refusal: Refusal): void {
+    this.host.metrics.refusals.labels(refusal.reason).inc();
     this.#requests.refused(id);
     this.#outgoing().refused.push({ id, refusal });
   }

@@ -80,7 +80,7 @@ export interface BatchResult {
   hasMemos: boolean;
   /** Four values for each event: its `EventKind`, a handle, a request id or keepalive number, and a token, a
    * position or a limit. For "released" it is how many of the oldest releases are done, and for "revoked" 1 if the
-   * maximum hold ran out. */
+   * maximum hold ran out. Events with the handle 0 are for the metrics: "takeover", or "loss_" and a reason. */
   events: (string | number)[];
 }
 
@@ -97,6 +97,8 @@ export type Call = Operation & Pick<Batch, "namespace" | "epoch" | "lastToken" |
 export interface CallResult extends Pick<BatchResult, "lastToken" | "cause" | "recoveryMs"> {
   /** With `refused`, a `Reason`, it says why not. */
   result: { refused?: string; message?: string; limit?: string };
+  /** For the metrics of these names, by label. */
+  counts: Partial<Record<"losses" | "jobRuns" | "jobItems", Record<string, number>>>;
 }
 
 /** Lua's JSON cannot tell an empty list from an empty object. */

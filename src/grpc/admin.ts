@@ -1,14 +1,15 @@
 import { toDuration } from "../../clients/typescript/duration.js";
 import type { AdminServiceServer } from "../../clients/typescript/gen/tenure/v1/admin.js";
 import { inspectLock, listLocks } from "../coordinator/lock-state.js";
+import { isCurrent, revoke } from "../coordinator/revocation.js";
 import { fromLua } from "../coordinator/store.js";
 import { type CallContext, unary } from "./call.js";
 import { toHolder, toLockStatus } from "./messages.js";
 
-export const ADMIN_ROLES = { listLocks: "read", inspectLock: "read" } as const;
+export const ADMIN_ROLES = { listLocks: "read", inspectLock: "read", checkToken: "read", revoke: "admin" } as const;
 
 export function adminService(context: CallContext): AdminServiceServer {
-  const { coordinator } = context;
+  const { coordinator, log } = context;
   return {
     listLocks: unary(context, async ({ prefix, pageToken }, namespace) => {
       const { locks, nextPageToken } = await listLocks(coordinator, namespace, prefix, pageToken);
@@ -18,6 +19,21 @@ export function adminService(context: CallContext): AdminServiceServer {
       const { lock, queue, recoveryMs } = await inspectLock(coordinator, namespace, name, most);
       const recovery = toDuration(recoveryMs || undefined);
       return { lock: toLockStatus(lock), queue: fromLua(queue).map(toHolder), recovery };
+    }),
+    checkToken: unary(context, async ({ name, token }, namespace) => ({
+      current: await isCurrent(coordinator, namespace, name, token),
+    })),
+    revoke: unary(context, async ({ name, tokens, reason }, namespace, call) => {
+      const request = { namespace, lock: name, by: call.getPeer(), reason: reason.slice(0, 256) };
+      const revoked = await revoke(coordinator, namespace, name, tokens).catch((refusal) => {
+        // Redis may have applied what it did not answer.
+        if (refusal.reason === "STORE_UNAVAILABLE")
+          log.warn({ ...request, tokens: tokens.map(String) }, "may have revoked");
+        throw refusal;
+      });
+      const holders = revoked.map(toHolder);
+      for (const { token, owner } of holders) log.warn({ ...request, token: `${token}`, holder: owner }, "revoked");
+      return { revoked: holders };
     }),
   };
 }

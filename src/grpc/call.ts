@@ -1,4 +1,4 @@
-import type { handleUnaryCall, Metadata, ServerDuplexStream } from "@grpc/grpc-js";
+import type { handleUnaryCall, Metadata, ServerDuplexStream, ServerUnaryCall } from "@grpc/grpc-js";
 import type { Coordinator } from "../coordinator/coordinator.js";
 import { overLimit } from "../coordinator/limits.js";
 import { type Refusal, shuttingDown, violation } from "../coordinator/refusal.js";
@@ -97,7 +97,7 @@ export function converse<Request, Response>(
 
 export function unary<Request, Response>(
   context: CallContext,
-  handle: (request: Request, namespace: string, call: { readonly cancelled: boolean }) => Promise<Response>,
+  handle: (request: Request, namespace: string, call: ServerUnaryCall<Request, Response>) => Promise<Response>,
 ): handleUnaryCall<Request, Response> {
   return async (call, callback) => {
     try {

@@ -15,11 +15,9 @@ export const NEEDED_COMMANDS = [
   ["PUBLISH", CHANNEL, "0"],
   ["SUBSCRIBE", CHANNEL],
   ...["GET", "DEL", "UNLINK", "HKEYS", "SPOP", "ZCARD", "EXISTS", "HLEN", "LLEN", "LPOP"].map((name) => [name, KEY]),
-  ...["SET", "INCRBY", "HGET", "HMGET", "HDEL", "HSCAN", "SADD", "ZREM", "ZSCORE", "RPUSH", "LINDEX"].map((name) => [
-    name,
-    KEY,
-    "0",
-  ]),
+  ...["SET", "INCRBY", "HGET", "HMGET", "HDEL", "HSCAN", "SADD", "ZREM", "ZSCORE", "RPUSH", "PEXPIRE", "LINDEX"].map(
+    (name) => [name, KEY, "0"],
+  ),
   ...[
     "HSET",
     "ZADD",

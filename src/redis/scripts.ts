@@ -44,6 +44,7 @@ export const scripts = {
     ...VIEWS,
     ...MEMOS,
     "store/events",
+    "store/tally",
     "leases/inbox",
     ...inFolder("locks", "grant", "acquire", "release", "revoke"),
     ...inFolder("leases", "open", "lifetime"),
@@ -51,7 +52,14 @@ export const scripts = {
     "batch",
   ]),
   exists: new Script(["admin/exists"]),
-  locks: calls(...VIEWS, "admin/list", "admin/operations", "watch/operations"),
+  locks: calls(
+    ...VIEWS,
+    "store/events",
+    "leases/inbox",
+    "locks/revoke",
+    ...inFolder("admin", "list", "operations", "overview"),
+    "watch/operations",
+  ),
   sequences: calls(...MEMOS, "sequences/operations"),
   jobs: calls(
     ...MEMOS,

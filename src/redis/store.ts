@@ -63,7 +63,8 @@ export class RedisStore extends EventEmitter<{ availability: [failure: Error | u
 
   async call(subject: Subject, call: Call): Promise<CallResult> {
     const [lastToken, cause, recoveryMs, json] = (await this.#run(scripts[subject], call.namespace, call)) as CallReply;
-    return { lastToken, cause, recoveryMs, result: JSON.parse(json) };
+    const [result, counts] = JSON.parse(json);
+    return { lastToken, cause, recoveryMs, result, counts };
   }
 
   async exists(namespace: string): Promise<boolean> {

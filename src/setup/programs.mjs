@@ -24,6 +24,11 @@ export function postgresDirectory() {
   );
 }
 
+/** A user's PATH often lacks the folder of servers. */
+export function daemonPath(command) {
+  return isOnPath(command) ? command : [join("/usr/sbin", command)].find(existsSync);
+}
+
 /**
  * What the checkout's commands may need from the system. The key is the command to look for, unless `isPresent` says
  * otherwise. Its package has the same name, unless `packages` gives others for that manager.
@@ -35,7 +40,22 @@ export const PROGRAMS = {
   },
   nginx: {},
   postgresql: { isPresent: postgresDirectory, packages: { dnf: ["postgresql-server"] } },
+  mariadbd: {
+    isPresent: daemonPath,
+    packages: {
+      "apt-get": ["mariadb-server"],
+      dnf: ["mariadb-server"],
+      apk: ["mariadb"],
+      pacman: ["mariadb"],
+      brew: ["mariadb"],
+    },
+  },
+  pgbouncer: { isPresent: daemonPath },
+  chromium: {},
   git: {},
+  promtool: {
+    packages: { "apt-get": ["prometheus"], apk: ["prometheus"], pacman: ["prometheus"], brew: ["prometheus"] },
+  },
   shellcheck: { packages: { dnf: ["ShellCheck"] } },
   luacheck: { packages: { "apt-get": ["lua-check"] } },
 };
@@ -43,10 +63,11 @@ export const PROGRAMS = {
 /** What each vitest project needs. */
 export const TEST_PROGRAMS = {
   default: ["redis-server"],
-  system: ["redis-server", "nginx", "git", "postgresql"],
+  system: ["redis-server", "nginx", "git", "postgresql", "mariadbd", "pgbouncer", "chromium"],
 };
 
 export const TOOLS = {
   chaos: { script: "test/robustness/main.mjs", programs: ["redis-server"] },
+  demo: { script: "test/demo.mjs", programs: ["redis-server"] },
   bench: { script: "test/bench/main.mjs", programs: ["redis-server"] },
 };

@@ -10,6 +10,7 @@ const { GrpcServer } = load("grpc/server");
 const { openConnection } = load("redis/connection");
 const { scripts } = load("redis/scripts");
 const { parseRedisUrl } = load("redis/url");
+const { Metrics } = load("telemetry/metrics");
 const { createLog } = load("telemetry/log");
 
 const [url, maxTtlMs] = process.argv.slice(2);
@@ -26,6 +27,12 @@ const store = {
 };
 
 const log = createLog("warn");
-const { gate } = await openAccess("127.0.0.1", {}, log);
-const coordinator = new Coordinator({ store, log, limits: DEFAULT_LIMITS, maxTtlMs: () => Number(maxTtlMs) });
+const { gate } = await openAccess(["127.0.0.1"], {}, log);
+const coordinator = new Coordinator({
+  store,
+  log,
+  metrics: new Metrics(),
+  limits: DEFAULT_LIMITS,
+  maxTtlMs: () => Number(maxTtlMs),
+});
 console.log(`listening on 127.0.0.1:${await new GrpcServer(coordinator, log, gate).listen("127.0.0.1", 0)}`);

@@ -1,18 +1,7 @@
 import { execFileSync } from "node:child_process";
-import { chownSync } from "node:fs";
 import { join } from "node:path";
 import { postgresDirectory } from "../../src/setup/programs.mjs";
-import { freePort, Process, temporaryDirectory } from "./process.mjs";
-
-const NOBODY = 65_534;
-
-/** Database servers refuse to run as root. Returns a new directory, and the options to spawn its server with. */
-export function unprivileged() {
-  const cwd = temporaryDirectory();
-  if (process.getuid() !== 0) return { cwd };
-  chownSync(cwd, NOBODY, NOBODY);
-  return { cwd, uid: NOBODY, gid: NOBODY };
-}
+import { freePort, Process, unprivileged } from "./process.mjs";
 
 /** A real, empty PostgreSQL on loopback. */
 export class PostgresServer {

@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync } from "node:fs";
+import { chownSync, mkdtempSync } from "node:fs";
 import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -99,6 +99,16 @@ export function temporaryDirectory() {
   const directory = mkdtempSync(join(tmpdir(), "tenure-test-"));
   tellReaper({ remove: directory });
   return directory;
+}
+
+const NOBODY = 65_534;
+
+/** Database servers refuse to run as root. Returns a new directory, and the options to spawn its server with. */
+export function unprivileged() {
+  const cwd = temporaryDirectory();
+  if (process.getuid() !== 0) return { cwd };
+  chownSync(cwd, NOBODY, NOBODY);
+  return { cwd, uid: NOBODY, gid: NOBODY };
 }
 
 /**

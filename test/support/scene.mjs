@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { createRequire } from "node:module";
 import { afterAll, test as baseTest, beforeAll, expect, vi } from "vitest";
 import { Coordinator } from "./coordinator.mjs";
-import { Process, ROOT } from "./process.mjs";
+import { Process, ROOT, tenure } from "./process.mjs";
 import { RedisServer } from "./redis.mjs";
 import { Relay } from "./relay.mjs";
 
@@ -38,9 +38,9 @@ export function enqueue(client, name, options) {
   });
 }
 
-/** What outlives leases by design: sequences, and jobs with their history. */
+/** What outlives leases by design: recent hand-offs, sequences, and jobs with their history. */
 const LASTING_KEYS =
-  /^(meta|token|memos|memo_ends|jobs|job:\d+:(runs|history|failures|keys|set_aside:\d+|errors:\d+))$/;
+  /^(meta|token|handoffs|memos|memo_ends|jobs|job:\d+:(runs|history|failures|keys|set_aside:\d+|errors:\d+))$/;
 
 /** Coordinators start one at a time: a crowd of new processes would starve the leases of running tests. */
 let lastStart = Promise.resolve();
@@ -80,6 +80,15 @@ class Scene {
     const run = `(client) => (${main})(client, ${JSON.stringify(input)})`;
     const script = `require(${JSON.stringify(ROOT)}).connect(${settings}).then(${run})`;
     return this.own(new Process(process.execPath, ["-e", script]));
+  }
+
+  /** The `tenure` command, pointed at this scene. */
+  command(...args) {
+    return this.own(tenure(args, { env: this.environment }));
+  }
+
+  get environment() {
+    return { ...process.env, TENURE_ADDRESS: this.coordinator.address, TENURE_NAMESPACE: this.namespace };
   }
 
   async relay(target = this.coordinator) {

@@ -33,7 +33,7 @@ async function tarball() {
 }
 
 async function expectToServe(command) {
-  const args = ["serve", "--listen", "127.0.0.1:0", "--data-dir", "data"];
+  const args = ["serve", "--listen", "127.0.0.1:0", "--http", "127.0.0.1:0", "--data-dir", "data"];
   await using server = new Process(command, args, { cwd: temporaryDirectory() });
   await server.waitFor(/^listening on /m);
   expect((await server.stop("SIGTERM")).code).toBe(0);
@@ -74,8 +74,14 @@ describe.each([
     expect(loaded).not.toMatch(/tenure\/(dist\/)?src\/|node_modules\/(ioredis|pino|commander|@grpc\/reflection)\//);
   });
 
+  test("the guards load with no database driver installed", async () => {
+    const script = '["pg", "mysql", "redis"].map((name) => typeof require("tenure/fence/" + name).fenced).join()';
+    expect(await run(app, process.execPath, "-p", script)).toBe("function,function,function\n");
+    expect(readdirSync(join(app, "node_modules")).filter((name) => /^(pg|mysql2)$/.test(name))).toEqual([]);
+  });
+
   test("the checkout's installer is left out", () => {
-    expect(readdirSync(join(app, "node_modules/tenure/src"))).toEqual(["redis"]);
+    expect(readdirSync(join(app, "node_modules/tenure/src"))).toEqual(["http", "redis"]);
   });
 });
 

@@ -1,4 +1,4 @@
-import { createSecureContext } from "node:tls";
+import { createSecureContext, type SecureContextOptions } from "node:tls";
 import { checkCertificates, checkPair } from "../../../clients/typescript/connection/pem.js";
 import { switchedOn } from "../../../clients/typescript/environment.js";
 import { findExposure } from "../../access/exposure.js";
@@ -6,6 +6,8 @@ import { Gate } from "../../access/gate.js";
 import { ApiKeys } from "../../access/keys.js";
 import { loadAndFollow } from "../../access/reload.js";
 import { RenewableCredentials } from "../../grpc/credentials.js";
+import type { Site } from "../../http/routes.js";
+import type { Certificates } from "../../http/server.js";
 import type { Log } from "../../telemetry/log.js";
 import { CommandError, Exit, failWith } from "../exit.js";
 import type { AccessFlags } from "./access-flags.js";
@@ -13,16 +15,19 @@ import type { AccessFlags } from "./access-flags.js";
 export interface Access {
   gate: Gate;
   /** Undefined without TLS. */
-  credentials: RenewableCredentials | undefined;
+  tls: { credentials: RenewableCredentials; certificates: Certificates } | undefined;
+  /** What the status page relies on, besides API keys. */
+  pageProtection: Site["protection"];
 }
 
 /** Loads the keys and certificates, and refuses a listener that they leave open to strangers. */
-export function openAccess(host: string, flags: AccessFlags, log: Log): Promise<Access> {
+export function openAccess(hosts: string[], flags: AccessFlags, log: Log): Promise<Access> {
   return failWith(Exit.usage, async () => {
-    const credentials = await openTls(flags, log);
+    const tls = await openTls(flags, log);
     const gate = await openGate(flags.apiKeysFile, log);
-    await refuseExposure(host, flags, log);
-    return { gate, credentials };
+    for (const host of new Set(hosts)) await refuseExposure(host, flags, log);
+    const open = !flags.apiKeysFile && !isInsecure(flags);
+    return { gate, tls, pageProtection: flags.tlsClientCa ? "client certificates" : open ? "loopback" : undefined };
   });
 }
 
@@ -42,21 +47,33 @@ async function openTls({ tlsCert, tlsKey, tlsClientCa }: AccessFlags, log: Log) 
   if (!tlsCert && !tlsKey && !tlsClientCa) return undefined;
   if (!tlsCert || !tlsKey) throw new Error("TLS needs both --tls-cert and --tls-key");
   const credentials = new RenewableCredentials(tlsClientCa !== undefined);
+  let current: SecureContextOptions = {};
+  let follower = (_options: SecureContextOptions) => {};
   const apply = ([cert = "", key = "", ca]: string[]) => {
     const { serialNumber, validTo } = checkPair({ path: tlsCert, text: cert }, { path: tlsKey, text: key });
     if (tlsClientCa) checkCertificates({ path: tlsClientCa, text: ca ?? "" });
     // If OpenSSL refused these inside grpc-js, that would turn every new connection away.
     createSecureContext({ cert, key, ca });
-    credentials.renew({ cert, key, ca });
+    current = { cert, key, ca };
+    credentials.renew(current);
+    follower(current);
     return { serialNumber, validTo };
   };
   const paths = tlsClientCa ? [tlsCert, tlsKey, tlsClientCa] : [tlsCert, tlsKey];
   await loadAndFollow({ subject: "the TLS certificates", paths, apply }, log);
-  return credentials;
+  const certificates: Certificates = (use) => {
+    follower = use;
+    use(current);
+  };
+  return { credentials, certificates };
+}
+
+function isInsecure(flags: AccessFlags): boolean {
+  return Boolean(flags.insecure ?? switchedOn("TENURE_INSECURE"));
 }
 
 async function refuseExposure(host: string, flags: AccessFlags, log: Log): Promise<void> {
-  const insecure = flags.insecure ?? switchedOn("TENURE_INSECURE");
+  const insecure = isInsecure(flags);
   const protection = { tls: !!flags.tlsCert, clientCertificates: !!flags.tlsClientCa, apiKeys: !!flags.apiKeysFile };
   const exposure = await findExposure(host, protection).catch((error) => {
     throw new CommandError(`cannot listen on ${host}: ${error.message}`, Exit.unavailable);

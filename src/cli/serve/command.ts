@@ -24,6 +24,7 @@ export interface MaxTtls {
 
 export interface ServeOptions extends RedisFlags, AccessFlags {
   listen: ListenAddress;
+  http?: ListenAddress;
   dataDir?: string;
   maxTtl: MaxTtls;
   limit: Limits;
@@ -40,6 +41,11 @@ export function addServe(program: Command): void {
         .env("TENURE_LISTEN")
         .argParser(parseListenAddress)
         .default({ host: "127.0.0.1", port: 7420 }, "127.0.0.1:7420"),
+    )
+    .addOption(
+      new Option("--http <host:port>", "where to serve metrics, probes and the status page")
+        .env("TENURE_HTTP")
+        .argParser(parseListenAddress),
     )
     .addOption(
       new Option("--data-dir <directory>", "where the private Redis keeps its data (default: ~/.local/state/tenure)")

@@ -1,32 +1,54 @@
 import { Coordinator } from "../../coordinator/coordinator.js";
 import { GrpcServer } from "../../grpc/server.js";
+import { HttpServer } from "../../http/server.js";
 import { createLog } from "../../telemetry/log.js";
+import { Metrics } from "../../telemetry/metrics.js";
 import { Exit, failWith } from "../exit.js";
 import { openAccess } from "./access.js";
 import type { ServeOptions } from "./command.js";
 import { openStore } from "./store.js";
 
 export async function serve(options: ServeOptions): Promise<void> {
-  const { listen, maxTtl } = options;
+  const { listen, http, maxTtl } = options;
   const log = createLog(options.logLevel);
   const stopSignal = new Promise((resolve) => process.on("SIGTERM", resolve).on("SIGINT", resolve));
 
-  const { gate, credentials } = await openAccess(listen.host, options, log);
+  const { gate, tls, pageProtection } = await openAccess([listen.host, http?.host ?? listen.host], options, log);
   const { store, close } = await openStore(options, log);
+  let httpServer: HttpServer | undefined;
   try {
+    const metrics = new Metrics();
     const maxTtlMs = (namespace: string) => maxTtl.byNamespace.get(namespace) ?? maxTtl.general;
-    const server = new GrpcServer(new Coordinator({ store, log, limits: options.limit, maxTtlMs }), log, gate);
+    const coordinator = new Coordinator({ store, log, metrics, limits: options.limit, maxTtlMs });
+    const server = new GrpcServer(coordinator, log, gate);
+    let phase: "starting" | "draining" | undefined = "starting";
+    let redisIsUp = true;
+    metrics.gauge("redis_up", "1 while a primary is named and answers.", () => Number(redisIsUp));
     store.on("availability", (failure) => {
-      server.setReady(!failure);
+      redisIsUp = !failure;
+      server.setReady(redisIsUp);
       if (failure) log.warn({ cause: failure.message }, "Redis is unavailable");
       else log.info("Redis is available");
     });
-    const port = await failWith(Exit.unavailable, () => server.listen(listen.host, listen.port, credentials));
+
+    if (http) {
+      metrics.includeProcess();
+      const unready = () => phase ?? (redisIsUp ? undefined : "Redis is unavailable");
+      const site = { caller: coordinator, gate, metrics, unready, protection: pageProtection };
+      const created = new HttpServer(site, log, tls?.certificates);
+      httpServer = created;
+      const port = await failWith(Exit.unavailable, () => created.listen(http.host, http.port));
+      console.log(`status page at ${tls ? "https" : "http"}://${http.host}:${port}/`);
+    }
+    const port = await failWith(Exit.unavailable, () => server.listen(listen.host, listen.port, tls?.credentials));
+    phase = undefined;
     console.log(`listening on ${listen.host}:${port}`);
 
     log.info({ signal: await stopSignal }, "draining");
+    phase = "draining";
     await server.stop();
   } finally {
+    httpServer?.stop();
     await close();
   }
 }

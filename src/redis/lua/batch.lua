@@ -43,6 +43,7 @@ if applied then
   for _, run in ipairs(input.runs) do apply_run(unpack(run)) end
 end
 changes.flush()
+tally.flush()
 tokens.flush()
 hashes.flush_all()
 

@@ -7,4 +7,4 @@ local result = now < recovery.opens_at and refuse('RECOVERING') or operations[in
 tokens.flush()
 hashes.flush_all()
 
-return { tokens.last, recovery.cause, math.max(0, recovery.ends_at - now), cjson.encode(result) }
+return { tokens.last, recovery.cause, math.max(0, recovery.ends_at - now), cjson.encode({ result, counts }) }

@@ -52,7 +52,7 @@ describe.concurrent("API keys", () => {
     expect(inspect([worker, lock], { depth: 20 })).not.toContain("hunter2");
   });
 
-  test("watches need the read role, sequences and jobs the lock role, and ending a job the admin role", async () => {
+  test("watches need the read role, sequences and jobs the lock role, and ending things the admin role", async () => {
     const outcomes = [];
     for (const apiKey of [READ, LOCK, ADMIN]) {
       await using client = await connect({ address: server.address, namespace: "shop", apiKey });
@@ -60,17 +60,19 @@ describe.concurrent("API keys", () => {
       const calls = [
         () => client.watch("roles").next(),
         () => client.jobs().next(),
+        () => client.checkToken("roles", 1n),
         () => client.sequence("roles", { seed: () => null }).next(),
         () => client.job("roles", { maxAttempts: 1 }),
         () => job.trigger({ key: "k" }),
         () => job.cancel("key:k"),
         () => job.delete(),
+        () => client.revoke("roles"),
       ];
       const results = [];
       for (const call of calls) results.push(await outcome(call()));
       outcomes.push(results.filter((result) => result !== "PERMISSION_DENIED"));
     }
-    expect(outcomes).toEqual([2, 5, 7].map((count) => Array(count).fill("allowed")));
+    expect(outcomes).toEqual([3, 6, 9].map((count) => Array(count).fill("allowed")));
   });
 
   test.each([

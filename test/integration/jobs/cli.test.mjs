@@ -1,15 +1,11 @@
 import { join } from "node:path";
 import { expect } from "vitest";
-import { Process, ROOT, tenure } from "../../support/process.mjs";
+import { Process, ROOT } from "../../support/process.mjs";
 import { queueBehind, Script, started } from "../../support/run.mjs";
 import { eventually, sceneTests } from "../../support/scene.mjs";
 
 const test = sceneTests({ atOnce: 2, ttlMs: 6_000 });
-const environment = (scene) => ({
-  env: { ...process.env, TENURE_ADDRESS: scene.coordinator.address, TENURE_NAMESPACE: scene.namespace },
-});
-const start = (scene, ...args) => scene.own(tenure(args, environment(scene)));
-const shell = (scene, flags, script = Script.polite) => start(scene, "run", "a", ...flags, "--", "sh", "-c", script);
+const shell = (scene, flags, script = Script.polite) => scene.command("run", "a", ...flags, "--", "sh", "-c", script);
 
 async function outcome(command) {
   const { code } = await command.exited;
@@ -88,7 +84,7 @@ test("jobs lists, triggers, shows what failed, and retries it", async (scene) =>
   let broken = true;
   const consume = (item) => (item === 2 && broken ? Promise.reject(new Error("bad\nitem")) : undefined);
   await (await scene.client()).job(name, { schedule: "0 0 9 1 1 ? 2099", maxAttempts: 1, consume });
-  const jobs = (...args) => outcome(start(scene, "jobs", ...args));
+  const jobs = (...args) => outcome(scene.command("jobs", ...args));
   expect(await jobs("trigger", name, "--key", "k", "--items", "[1, 2]", "--wait")).toMatchObject({
     code: 1,
     stdout: expect.stringMatching(/key:k +failed +1\/2 +1/),
@@ -112,9 +108,9 @@ test("jobs lists, triggers, shows what failed, and retries it", async (scene) =>
 
 test("the example promotes each order once, over two nodes", async (scene) => {
   const example = join(ROOT, "clients/typescript/examples/promote-orders.mjs");
-  const nodes = [0, 1].map(() => scene.own(new Process(process.execPath, [example], environment(scene))));
+  const nodes = [0, 1].map(() => scene.own(new Process(process.execPath, [example], { env: scene.environment })));
   await Promise.all(nodes.map((node) => node.waitFor(/waiting for runs/)));
-  expect((await outcome(start(scene, "jobs", "trigger", "promote-orders", "--wait"))).code).toBe(0);
+  expect((await outcome(scene.command("jobs", "trigger", "promote-orders", "--wait"))).code).toBe(0);
   expect(await Promise.all(nodes.map((node) => node.stop("SIGTERM")))).toMatchObject([{ code: 0 }, { code: 0 }]);
   const output = nodes.map(({ stdout }) => stdout).join("");
   expect(output.match(/listing/g)).toHaveLength(1);

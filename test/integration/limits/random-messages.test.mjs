@@ -89,7 +89,9 @@ test.concurrent.for([
   expect(await bystander.release()).toMatchObject({ code: "OK" });
   const prefix = `tenure:{${client.namespace}}:`;
   await eventually(async () => {
-    expect((await servers.redis.call("KEYS", `${prefix}*`)).sort()).toEqual([`${prefix}meta`, `${prefix}token`]);
+    const keys = (await servers.redis.call("KEYS", `${prefix}*`)).filter((key) => key !== `${prefix}handoffs`);
+    expect(keys.sort()).toEqual([`${prefix}meta`, `${prefix}token`]);
   });
+  expect(await servers.redis.call("TTL", `${prefix}handoffs`), "it must expire").not.toBe(-1);
   expect(servers.coordinators[0].process.stderr).not.toMatch(/failed/);
 });

@@ -19,6 +19,7 @@ end
 
 function items.fail(job, run, set, entry, message)
   local attempts = entry[2] + 1
+  note('jobItems', attempts < job.maxAttempts and 'retried' or 'set_aside')
   if attempts < job.maxAttempts then
     run.retries = run.retries + 1
     return items.postpone(job, set, { entry[1], attempts }, now + items.backoff(job, attempts))

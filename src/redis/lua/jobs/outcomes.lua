@@ -28,7 +28,12 @@ function outcomes.reported(job, run, claim)
   local tried, errors = math.min(report.count, #claim.entries), {}
   for _, failure in ipairs(report.failures) do errors[failure.index + 1] = failure.error end
   for i = 1, tried do
-    if errors[i] then items.fail(job, run, 'retries', claim.entries[i], errors[i]) else run.done = run.done + 1 end
+    if errors[i] then
+      items.fail(job, run, 'retries', claim.entries[i], errors[i])
+    else
+      run.done = run.done + 1
+      note('jobItems', 'done')
+    end
   end
   put_back(job, claim, tried + 1)
 end

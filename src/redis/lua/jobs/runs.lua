@@ -57,6 +57,7 @@ function runs.history(job, run)
 end
 
 function runs.finish(job, run, state)
+  note('jobRuns', state)
   if job.current == run.id then job.current = nil end
   job.last, run.state, run.endedAt = run.id, state, now
   jobs.save(job)

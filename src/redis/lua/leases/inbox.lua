@@ -31,17 +31,3 @@ end
 function inbox.withdraw(request)
   if request.notice ~= '' then redis.call('ZREM', keys.inbox, request.notice) end
 end
-
-function inbox.collect()
-  local notices = redis.call('ZRANGEBYLEX', keys.inbox, '[' .. input.route .. '/', '(' .. input.route .. '0',
-    'LIMIT', '0', chores.left)
-  if #notices == 0 then return end
-  chores.spend(#notices)
-  redis.call('ZREM', keys.inbox, unpack(notices))
-  for _, notice in ipairs(notices) do
-    local request = requests.follow(string.sub(notice, #input.route + 2))
-    local lease = leases.find(request.lease_id)
-    -- A lease that has moved heard of the grant when it resumed.
-    if lease and lease.route == input.route then announce(lease, request) end
-  end
-end

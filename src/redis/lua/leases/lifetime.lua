@@ -10,6 +10,7 @@ end
 local function drop(lease)
   lease.expiry = math.min(lease.expiry, now + lease.grace)
   leases.save(lease)
+  requests.set_header(lease.id, recovery.epoch, lease.stream, true)
 end
 
 local function end_lease(id)

@@ -35,7 +35,7 @@ local function open(handle, lease_id, stream, ttl, grace, owner, listed)
     return emit('too_many_leases', handle, 0, 0)
   end
   if epoch and epoch ~= recovery.epoch then requests.discard(lease_id) end
-  requests.set_header(lease_id, recovery.epoch, stream)
+  requests.set_header(lease_id, recovery.epoch, stream, false)
 
   local lease = { id = lease_id, expiry = math.max(leases.expiry(lease_id), now + ttl), stream = stream,
     route = input.route, handle = handle, ttl = ttl, grace = grace, owner = owner, revoked = {} }

@@ -1,7 +1,8 @@
 -- A lease's requests, by the id that its client chose. A request waits while its token is 0, and is a grant after.
 --
--- The field `header` holds the epoch and the highest stream number. It is here, and not only in the lease's key,
--- because this key cannot be evicted: a late resume that passed for current would release what it does not list.
+-- The field `header` holds the epoch, the highest stream number, and whether that stream dropped. It is here,
+-- and not only in the lease's key, because this key cannot be evicted: a late resume that passed for current
+-- would release what it does not list.
 
 local requests = {}
 local request_hashes = {}
@@ -65,15 +66,15 @@ function requests.ids(lease_id)
   return ids
 end
 
--- Returns the epoch and the stream number, or nil for a lease that is not stored.
+-- Returns the header's values, or nil for a lease that is not stored.
 function requests.header(lease_id)
   local packed = redis.call('HGET', keys.requests .. lease_id, 'header')
   if not packed then return nil end
   return cmsgpack.unpack(packed)
 end
 
-function requests.set_header(lease_id, epoch, stream)
-  redis.call('HSET', keys.requests .. lease_id, 'header', cmsgpack.pack(epoch, stream, hashes.PADDING))
+function requests.set_header(lease_id, epoch, stream, dropped)
+  redis.call('HSET', keys.requests .. lease_id, 'header', cmsgpack.pack(epoch, stream, dropped, hashes.PADDING))
 end
 
 function requests.discard(lease_id)

@@ -32,6 +32,7 @@ local function reclaim(lease, id, name, token, options)
   -- The clock will pass such a token before the next grant anyway, so a forged one cannot push the counter ahead.
   local allowed = recovery.active and token <= math.max(tokens.last, recovery.ends_at * 1000)
   for i = 1, #wanted do allowed = allowed and grants.admits(wanted[i], request.kind) end
+  if not allowed and recovery.active then emit('loss_recovery', 0, 0, 0) end
   if not allowed then return emit('lost', lease.handle, id, 0) end
   tokens.raise(token)
   grants.give(wanted, request, token)

@@ -42,7 +42,13 @@ local function serve(lock, moved)
       queue.leave(wanted[i], request)
       if wanted[i] ~= lock then moved[#moved + 1] = wanted[i] end
     end
-    if alive then grants.give(wanted, request, tokens.next()) else requests.delete(request) end
+    if alive then
+      local token = tokens.next()
+      tally.handoff(request, token)
+      grants.give(wanted, request, token)
+    else
+      requests.delete(request)
+    end
     -- Any number of these can follow each other.
     if lock.holder == '' then
       chores.spend(#wanted)

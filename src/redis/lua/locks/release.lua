@@ -9,7 +9,9 @@ local function release(request)
   end
   inbox.withdraw(request)
   requests.delete(request)
+  tally.ended(request)
   grants.advance(wanted)
+  tally.ending = nil
 end
 
 local function release_all(lease_id, ids)

@@ -25,6 +25,7 @@ local keys = {
   deadlines = prefix .. 'deadlines',
   stalled = prefix .. 'stalled',
   inbox = prefix .. 'inbox',
+  handoffs = prefix .. 'handoffs',
   memos = prefix .. 'memos',
   memo_ends = prefix .. 'memo_ends',
   changes = prefix .. 'changes',

@@ -1,6 +1,6 @@
 -- What the batch tells the calling coordinator: four values for each event, in one flat list.
 
-local events, event_values = {}, 0
+local events, event_values = {}, 0 -- luacheck: ignore 241 (an operation serves no stream, and returns none)
 
 local function emit(kind, handle, id, value)
   local n = event_values

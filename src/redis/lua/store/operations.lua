@@ -3,6 +3,14 @@
 
 local operations = {}
 
+-- Counts for the metrics, by metric and label.
+local counts = {}
+
+local function note(metric, label) -- luacheck: ignore 211 (not every subject counts)
+  counts[metric] = counts[metric] or {}
+  counts[metric][label] = (counts[metric][label] or 0) + 1
+end
+
 local function refuse(reason, message)
   return { refused = reason, message = message }
 end

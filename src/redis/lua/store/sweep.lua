@@ -1,9 +1,24 @@
 -- The work that time causes: collect grants, end expired leases and maximum holds, and restart queues after a recovery.
 
+local function collect_inbox()
+  local notices = redis.call('ZRANGEBYLEX', keys.inbox, '[' .. input.route .. '/', '(' .. input.route .. '0',
+    'LIMIT', '0', chores.left)
+  if #notices == 0 then return end
+  chores.spend(#notices)
+  redis.call('ZREM', keys.inbox, unpack(notices))
+  for _, notice in ipairs(notices) do
+    local request = requests.follow(string.sub(notice, #input.route + 2))
+    local lease = leases.find(request.lease_id)
+    -- A lease that has moved heard of the grant when it resumed.
+    if lease and lease.route == input.route then announce(lease, request) end
+  end
+end
+
 local function reap_expired()
   for _, id in ipairs(redis.call('ZRANGEBYSCORE', keys.expiries, '-inf', now, 'LIMIT', '0', '500')) do
     if chores.left <= 0 then return end
-    end_lease(id)
+    local _, _, dropped = requests.header(id)
+    tally.losses(dropped and 'dropped' or 'expired', end_lease, id)
   end
 end
 
@@ -12,7 +27,12 @@ local function pass_deadlines()
     if chores.left <= 0 then return end
     local request = requests.follow(reference)
     chores.spend(3 + #request.kind.also)
-    if request.cutoff > 0 then release(request) else revocations.begin(request) end
+    if request.cutoff > 0 then
+      release(request)
+    else
+      revocations.begin(request)
+      emit('loss_max_hold', 0, 0, 0)
+    end
   end
 end
 
@@ -33,7 +53,7 @@ local function lower_max_ttl()
 end
 
 local function sweep()
-  inbox.collect()
+  collect_inbox()
   reap_expired()
   pass_deadlines()
   if recovery.active then return end

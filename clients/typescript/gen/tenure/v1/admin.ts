@@ -51,6 +51,28 @@ export interface InspectLockResponse {
   recovery: Duration | undefined;
 }
 
+export interface CheckTokenRequest {
+  name: string;
+  token: bigint;
+}
+
+export interface CheckTokenResponse {
+  current: boolean;
+}
+
+export interface RevokeRequest {
+  name: string;
+  /** 1 to 1,000. Grants are named by token, so that a repeated call spares the next holder. */
+  tokens: bigint[];
+  /** For the coordinator's log, which takes the first 256 characters. */
+  reason: string;
+}
+
+export interface RevokeResponse {
+  /** Those of the tokens that were still held. */
+  revoked: Holder[];
+}
+
 function createBaseListLocksRequest(): ListLocksRequest {
   return { prefix: "", pageToken: "" };
 }
@@ -290,6 +312,243 @@ export const InspectLockResponse: MessageFns<InspectLockResponse> = {
   },
 };
 
+function createBaseCheckTokenRequest(): CheckTokenRequest {
+  return { name: "", token: 0n };
+}
+
+export const CheckTokenRequest: MessageFns<CheckTokenRequest> = {
+  encode(message: CheckTokenRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.name !== "") {
+      writer.uint32(10).string(message.name);
+    }
+    if (message.token !== 0n) {
+      if (BigInt.asIntN(64, message.token) !== message.token) {
+        throw new globalThis.Error("value provided for field message.token of type int64 too large");
+      }
+      writer.uint32(16).int64(message.token);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): CheckTokenRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseCheckTokenRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.name = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.token = reader.int64() as bigint;
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+};
+
+function createBaseCheckTokenResponse(): CheckTokenResponse {
+  return { current: false };
+}
+
+export const CheckTokenResponse: MessageFns<CheckTokenResponse> = {
+  encode(message: CheckTokenResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.current !== false) {
+      writer.uint32(8).bool(message.current);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): CheckTokenResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseCheckTokenResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.current = reader.bool();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+};
+
+function createBaseRevokeRequest(): RevokeRequest {
+  return { name: "", tokens: [], reason: "" };
+}
+
+export const RevokeRequest: MessageFns<RevokeRequest> = {
+  encode(message: RevokeRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.name !== "") {
+      writer.uint32(10).string(message.name);
+    }
+    if (message.tokens.length !== 0) {
+      writer.uint32(18).fork();
+      for (const v of message.tokens) {
+        if (BigInt.asIntN(64, v) !== v) {
+          throw new globalThis.Error("a value provided in array field tokens of type int64 is too large");
+        }
+        writer.int64(v);
+      }
+      writer.join();
+    }
+    if (message.reason !== "") {
+      writer.uint32(26).string(message.reason);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): RevokeRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseRevokeRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.name = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag === 16) {
+              message.tokens.push(reader.int64() as bigint);
+
+              continue;
+            }
+
+            if (tag === 18) {
+              const end2 = reader.uint32() + reader.pos;
+              while (reader.pos < end2) {
+                message.tokens.push(reader.int64() as bigint);
+              }
+
+              continue;
+            }
+
+            break;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.reason = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+};
+
+function createBaseRevokeResponse(): RevokeResponse {
+  return { revoked: [] };
+}
+
+export const RevokeResponse: MessageFns<RevokeResponse> = {
+  encode(message: RevokeResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    for (const v of message.revoked) {
+      Holder.encode(v!, writer.uint32(10).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): RevokeResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseRevokeResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.revoked.push(Holder.decode(reader, reader.uint32()));
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+};
+
 /** An operator's view of one namespace, which the metadata `tenure-namespace` picks. */
 export type AdminServiceService = typeof AdminServiceService;
 export const AdminServiceService = {
@@ -316,6 +575,29 @@ export const AdminServiceService = {
     responseSerialize: (value: InspectLockResponse): Buffer => Buffer.from(InspectLockResponse.encode(value).finish()),
     responseDeserialize: (value: Buffer): InspectLockResponse => InspectLockResponse.decode(value),
   },
+  /**
+   * Whether a token is that of a grant which has neither ended nor been revoked. It can end before the answer arrives,
+   * so this cannot protect a write. In a recovery, a grant that has not been reclaimed is answered with RECOVERING.
+   */
+  checkToken: {
+    path: "/tenure.v1.AdminService/CheckToken" as const,
+    requestStream: false as const,
+    responseStream: false as const,
+    requestSerialize: (value: CheckTokenRequest): Buffer => Buffer.from(CheckTokenRequest.encode(value).finish()),
+    requestDeserialize: (value: Buffer): CheckTokenRequest => CheckTokenRequest.decode(value),
+    responseSerialize: (value: CheckTokenResponse): Buffer => Buffer.from(CheckTokenResponse.encode(value).finish()),
+    responseDeserialize: (value: Buffer): CheckTokenResponse => CheckTokenResponse.decode(value),
+  },
+  /** Tells holders to let go. Each grant ends when it is released, or when its holder's deadline has passed. */
+  revoke: {
+    path: "/tenure.v1.AdminService/Revoke" as const,
+    requestStream: false as const,
+    responseStream: false as const,
+    requestSerialize: (value: RevokeRequest): Buffer => Buffer.from(RevokeRequest.encode(value).finish()),
+    requestDeserialize: (value: Buffer): RevokeRequest => RevokeRequest.decode(value),
+    responseSerialize: (value: RevokeResponse): Buffer => Buffer.from(RevokeResponse.encode(value).finish()),
+    responseDeserialize: (value: Buffer): RevokeResponse => RevokeResponse.decode(value),
+  },
 } as const;
 
 export interface AdminServiceServer extends UntypedServiceImplementation {
@@ -326,6 +608,13 @@ export interface AdminServiceServer extends UntypedServiceImplementation {
   listLocks: handleUnaryCall<ListLocksRequest, ListLocksResponse>;
   /** One lock, with its queue. A lock that nobody uses is described as free. */
   inspectLock: handleUnaryCall<InspectLockRequest, InspectLockResponse>;
+  /**
+   * Whether a token is that of a grant which has neither ended nor been revoked. It can end before the answer arrives,
+   * so this cannot protect a write. In a recovery, a grant that has not been reclaimed is answered with RECOVERING.
+   */
+  checkToken: handleUnaryCall<CheckTokenRequest, CheckTokenResponse>;
+  /** Tells holders to let go. Each grant ends when it is released, or when its holder's deadline has passed. */
+  revoke: handleUnaryCall<RevokeRequest, RevokeResponse>;
 }
 
 export interface AdminServiceClient extends Client {
@@ -363,6 +652,41 @@ export interface AdminServiceClient extends Client {
     metadata: Metadata,
     options: Partial<CallOptions>,
     callback: (error: ServiceError | null, response: InspectLockResponse) => void,
+  ): ClientUnaryCall;
+  /**
+   * Whether a token is that of a grant which has neither ended nor been revoked. It can end before the answer arrives,
+   * so this cannot protect a write. In a recovery, a grant that has not been reclaimed is answered with RECOVERING.
+   */
+  checkToken(
+    request: CheckTokenRequest,
+    callback: (error: ServiceError | null, response: CheckTokenResponse) => void,
+  ): ClientUnaryCall;
+  checkToken(
+    request: CheckTokenRequest,
+    metadata: Metadata,
+    callback: (error: ServiceError | null, response: CheckTokenResponse) => void,
+  ): ClientUnaryCall;
+  checkToken(
+    request: CheckTokenRequest,
+    metadata: Metadata,
+    options: Partial<CallOptions>,
+    callback: (error: ServiceError | null, response: CheckTokenResponse) => void,
+  ): ClientUnaryCall;
+  /** Tells holders to let go. Each grant ends when it is released, or when its holder's deadline has passed. */
+  revoke(
+    request: RevokeRequest,
+    callback: (error: ServiceError | null, response: RevokeResponse) => void,
+  ): ClientUnaryCall;
+  revoke(
+    request: RevokeRequest,
+    metadata: Metadata,
+    callback: (error: ServiceError | null, response: RevokeResponse) => void,
+  ): ClientUnaryCall;
+  revoke(
+    request: RevokeRequest,
+    metadata: Metadata,
+    options: Partial<CallOptions>,
+    callback: (error: ServiceError | null, response: RevokeResponse) => void,
   ): ClientUnaryCall;
 }
 

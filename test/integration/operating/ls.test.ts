@@ -1,10 +1,10 @@
 import { hostname } from "node:os";
 import { type Client, connect, type Lock } from "tenure";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { Coordinator } from "../support/coordinator.mjs";
-import { freePort, tenure } from "../support/process.mjs";
-import { RedisServer } from "../support/redis.mjs";
-import { queueBehind } from "../support/run.mjs";
+import { Coordinator } from "../../support/coordinator.mjs";
+import { freePort, tenure } from "../../support/process.mjs";
+import { RedisServer } from "../../support/redis.mjs";
+import { queueBehind } from "../../support/run.mjs";
 
 const ODD_NAME = "odd\n\x1b[2J\x7f\x9b\u202e*";
 let redis: RedisServer;

@@ -1,0 +1,115 @@
+// The guard for any SQL database. pg.ts and mysql.ts give it their drivers.
+
+import { checkKeys, checkText } from "../checks.js";
+import { InvalidArgumentError, StaleTokenError } from "../errors.js";
+import { type Fenceable, type PruneOptions, presented, readStatement, unusedSeconds } from "./guard.js";
+
+export interface FenceOptions {
+  /** Keeps the token in a `bigint` column of a row of your own, in place of the fence's table. */
+  row?: {
+    /** With its schema, as two parts. */
+    table: string | [schema: string, table: string];
+    /** The values of the row's key columns. */
+    where: Record<string, string | number | bigint | Buffer>;
+    /** Default: `fence_token`. */
+    column?: string;
+  };
+}
+
+export type Work<Connection, Result> = (transaction: Connection) => Result | PromiseLike<Result>;
+
+export interface Dialect<Connection> {
+  folder: string;
+  quote(identifier: string): string;
+  /** From 1. */
+  placeholder(position: number): string;
+  run(connection: Connection, sql: string, values: unknown[]): Promise<{ rows: unknown[][]; count: number }>;
+}
+
+const lastUse = new WeakMap<object, Promise<unknown>>();
+
+/** Transactions on a lone connection take turns, or one's commit would end another's. */
+export function inTurn<Result>(connection: object, task: () => Promise<Result>): Promise<Result> {
+  const result = (lastUse.get(connection) ?? Promise.resolve()).then(task);
+  lastUse.set(
+    connection,
+    result.catch(() => {}),
+  );
+  return result;
+}
+
+/** Sorts out the arguments of `fenced`, whose options are optional. */
+export function optionsAndWork<Connection, Result>(
+  third: FenceOptions | Work<Connection, Result>,
+  fourth: Work<Connection, Result> | undefined,
+): [FenceOptions, Work<Connection, Result>] {
+  if (typeof third === "function" && fourth === undefined) return [{}, third];
+  if (typeof third !== "function" && typeof fourth === "function") return [third ?? {}, fourth];
+  throw new InvalidArgumentError("fenced needs a function as its last argument");
+}
+
+export class SqlGuard<Connection> {
+  readonly #sql: Record<"present" | "highest" | "raiseFloor" | "prune", string>;
+
+  constructor(private readonly dialect: Dialect<Connection>) {
+    const read = (name: string) => readStatement(`${dialect.folder}/${name}.sql`);
+    this.#sql = {
+      present: read("present"),
+      highest: read("highest"),
+      raiseFloor: read("raise-floor"),
+      prune: read("prune"),
+    };
+  }
+
+  async fence(transaction: Connection, lock: Fenceable, options: FenceOptions): Promise<void> {
+    checkKeys(options, ["row"]);
+    const { names, token } = presented(lock);
+    if (options.row !== undefined) return await this.#fenceRow(transaction, lock.name, token, options.row);
+    const { run } = this.dialect;
+    for (const name of names) await run(transaction, this.#sql.present, [Buffer.from(name), `${token}`]);
+    for (const name of names) {
+      const highest = BigInt(String((await run(transaction, this.#sql.highest, [Buffer.from(name)])).rows[0]?.[0]));
+      if (highest > token) throw new StaleTokenError(name, token, highest);
+    }
+  }
+
+  /** Each statement commits by itself. */
+  async prune(commit: (sql: string, values: unknown[]) => Promise<number>, options: PruneOptions): Promise<number> {
+    const values = [unusedSeconds(options)];
+    await commit(this.#sql.raiseFloor, values);
+    for (let total = 0; ; ) {
+      const count = await commit(this.#sql.prune, values);
+      if (count === 0) return total;
+      total += count;
+    }
+  }
+
+  async #fenceRow(transaction: Connection, name: string, token: bigint, row: NonNullable<FenceOptions["row"]>) {
+    checkKeys(row, ["table", "where", "column"]);
+    const { run, placeholder } = this.dialect;
+    const quote = (identifier: string) => {
+      checkText("the name of a table or a column", identifier, 1, 256);
+      return this.dialect.quote(identifier);
+    };
+    const [table, column] = [[row.table].flat().map(quote).join("."), quote(row.column ?? "fence_token")];
+    const [keys, values] = [Object.keys(row.where ?? {}), Object.values(row.where ?? {})];
+    if (keys.length === 0) throw new InvalidArgumentError("row.where must give the row's key, such as { id: 42 }");
+    const where = (skip: number) =>
+      keys.map((key, index) => `${quote(key)} = ${placeholder(skip + index + 1)}`).join(" AND ");
+
+    const { rows } = await run(
+      transaction,
+      `SELECT concat(coalesce(${column}, 0)) FROM ${table} WHERE ${where(0)} FOR UPDATE`,
+      values,
+    );
+    if (rows.length !== 1)
+      throw new InvalidArgumentError(`row.where must match one row of ${table}, and matches ${rows.length}`);
+    const highest = BigInt(String(rows[0]?.[0]));
+    if (highest > token) throw new StaleTokenError(name, token, highest);
+    if (highest < token)
+      await run(transaction, `UPDATE ${table} SET ${column} = ${placeholder(1)} WHERE ${where(1)}`, [
+        `${token}`,
+        ...values,
+      ]);
+  }
+}

@@ -1,0 +1,86 @@
+import { readFileSync } from "node:fs";
+import type { IncomingMessage } from "node:http";
+import { isIP } from "node:net";
+import { dirname, join } from "node:path";
+import type { TLSSocket } from "node:tls";
+import type { Gate } from "../access/gate.js";
+import type { Caller } from "../coordinator/calls.js";
+import { type Reason, Refusal } from "../coordinator/refusal.js";
+import type { Metrics } from "../telemetry/metrics.js";
+import { readStatus } from "./status.js";
+
+const PAGE_DIRECTORY = join(dirname(require.resolve("tenure/package.json")), "src/http/page");
+const STATUSES: Partial<Record<Reason, number>> = {
+  INVALID_ARGUMENT: 400,
+  UNAUTHENTICATED: 401,
+  PERMISSION_DENIED: 403,
+  LIMIT_EXCEEDED: 429,
+};
+
+export interface Reply {
+  status: number;
+  type: string;
+  body: string;
+}
+
+export interface Site {
+  caller: Caller;
+  gate: Gate;
+  metrics: Metrics;
+  /** Why this coordinator should get no traffic, if that is so. */
+  unready(): string | undefined;
+  /** What protects the page besides API keys. With "loopback", nothing else does. */
+  protection: "loopback" | "client certificates" | undefined;
+}
+
+type Route = (request: IncomingMessage, query: URLSearchParams) => Reply | Promise<Reply>;
+
+export const text = (status: number, body: string): Reply => ({ status, type: "text/plain", body: `${body}\n` });
+
+/** Only `/status` tells anything of a namespace, so only it needs a key or a certificate. */
+export function routesOf(site: Site): Map<string, Route> {
+  const file = (name: string, type: string) => {
+    const body = readFileSync(join(PAGE_DIRECTORY, name), "utf8");
+    return () => ({ status: 200, type, body });
+  };
+  return new Map<string, Route>([
+    ["/", file("index.html", "text/html")],
+    ["/page.mjs", file("page.mjs", "text/javascript")],
+    ["/views.mjs", file("views.mjs", "text/javascript")],
+    ["/page.css", file("page.css", "text/css")],
+    ["/livez", () => text(200, "live")],
+    ["/readyz", () => (site.unready() ? text(503, site.unready() as string) : text(200, "ready"))],
+    [
+      "/metrics",
+      async () => ({ status: 200, type: "text/plain; version=0.0.4", body: await site.metrics.registry.metrics() }),
+    ],
+    ["/status", (request, query) => status(site, request, query)],
+  ]);
+}
+
+async function status(site: Site, request: IncomingMessage, query: URLSearchParams): Promise<Reply> {
+  const json = (status: number, value: object) => ({ status, type: "application/json", body: JSON.stringify(value) });
+  const namespace = query.get("namespace") || "default";
+  try {
+    const refusal =
+      checkConnection(site, request) ??
+      site.gate.check({ authorization: request.headers.authorization, namespace, role: "read" });
+    if (refusal) throw refusal;
+    return json(200, await readStatus(site.caller, namespace, query.get("prefix") ?? ""));
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    return json(STATUSES[error.reason] ?? 503, error);
+  }
+}
+
+function checkConnection({ protection }: Site, { socket, headers }: IncomingMessage): Refusal | undefined {
+  if (protection === "client certificates" && !(socket as TLSSocket).authorized) {
+    return new Refusal("PERMISSION_DENIED", "this coordinator needs a client certificate");
+  }
+  // Any web site can point a name of its own at 127.0.0.1, and then have a visitor's browser read from it.
+  const host = (headers.host ?? "").replace(/:\d+$/, "").replace(/^\[|\]$/g, "");
+  if (protection === "loopback" && host !== "localhost" && !isIP(host)) {
+    return new Refusal("PERMISSION_DENIED", "with no API keys, open this page at localhost or at an IP address");
+  }
+  return undefined;
+}

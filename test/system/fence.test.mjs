@@ -1,0 +1,265 @@
+import { randomUUID } from "node:crypto";
+import { Redis } from "ioredis";
+import mysqlWithCallbacks from "mysql2";
+import mysql from "mysql2/promise";
+import pg from "pg";
+import { connect, InvalidArgumentError, StaleTokenError } from "tenure";
+import * as mysqlFence from "tenure/fence/mysql";
+import * as pgFence from "tenure/fence/pg";
+import * as redisFence from "tenure/fence/redis";
+import { startServer } from "tenure/testing";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { MariaDbServer } from "../support/mariadb.mjs";
+import { startPgBouncer } from "../support/pgbouncer.mjs";
+import { PostgresServer } from "../support/postgres.mjs";
+import { RedisServer } from "../support/redis.mjs";
+import { Relay } from "../support/relay.mjs";
+import { failureOf } from "../support/scene.mjs";
+
+let tenure;
+beforeAll(async () => {
+  tenure = await startServer();
+});
+afterAll(() => tenure.stop());
+
+const rowsOf = (result) => result.rows ?? result[0];
+
+async function sqlStore(guard, pool, servers, lone) {
+  await Promise.all([1, 2, 3, 4].map(() => guard.installFence(pool)));
+  await pool.query("CREATE TABLE account (id int PRIMARY KEY, balance int NOT NULL, fence_token bigint)");
+  await pool.query("INSERT INTO account VALUES (1, 0, NULL)");
+  return {
+    guard,
+    pool,
+    lone,
+    read: async (tx) => rowsOf(await tx.query("SELECT balance FROM account WHERE id = 1"))[0].balance,
+    write: (tx, balance) => tx.query(`UPDATE account SET balance = ${balance} WHERE id = 1`),
+    size: async () => Number(rowsOf(await pool.query("SELECT count(*) AS n FROM tenure_fence"))[0].n),
+    async stop() {
+      await pool.end();
+      for (const server of servers) await server.stop();
+    },
+  };
+}
+
+async function postgresStore(bounced) {
+  const postgres = await PostgresServer.start();
+  const servers = bounced ? [await startPgBouncer(postgres), postgres] : [postgres];
+  const options = { connectionString: servers[0].url };
+  const lone = async () => {
+    const client = new pg.Client(options);
+    await client.connect();
+    return client;
+  };
+  return await sqlStore(pgFence, new pg.Pool(options), servers, lone);
+}
+
+const STORES = {
+  PostgreSQL: () => postgresStore(false),
+  "PostgreSQL behind PgBouncer": () => postgresStore(true),
+  async MariaDB() {
+    const server = await MariaDbServer.start();
+    return {
+      ...(await sqlStore(mysqlFence, mysql.createPool(server.url), [server], () => mysql.createConnection(server.url))),
+      server,
+    };
+  },
+  async Redis() {
+    const server = await RedisServer.start();
+    const pool = new Redis(server.url, { keyPrefix: "shop:" });
+    return {
+      guard: redisFence,
+      pool,
+      server,
+      read: async (tx) => Number(await tx.call("GET", "balance")),
+      write: (tx, balance) => tx.call("SET", "balance", balance),
+      size: async () => (await pool.hkeys("tenure:fence")).filter((field) => field.startsWith("fence:")).length,
+      stop: () => pool.quit().then(() => server.stop()),
+    };
+  },
+};
+
+describe.each(Object.entries(STORES))("%s", (kind, open) => {
+  let store;
+  const fenced = (...args) => store.guard.fenced(store.pool, ...args);
+  const accepts = (name, token) =>
+    fenced({ name, token }, () => true).catch((error) =>
+      error instanceof StaleTokenError ? false : Promise.reject(error),
+    );
+  const sql = kind !== "Redis";
+  beforeAll(async () => {
+    store = await open();
+  });
+  afterAll(() => store?.stop());
+
+  test.for([
+    ["in the fence's table", {}],
+    ...(sql ? [["on the row", { row: { table: "account", where: { id: 1 } } }]] : []),
+  ])("a stale writer is refused before and after the next holder writes, with the token %s", async ([, options]) => {
+    const relay = await Relay.start(Number(tenure.address.split(":")[1]));
+    onTestFinished(() => relay.stop());
+    await using frozen = await connect({ address: relay.address, ttlMs: 1_500 });
+    await using next = await connect({ address: tenure.address });
+    const name = randomUUID();
+    const a = await frozen.acquire(name);
+    const staleBalance = await fenced(a, options, store.read);
+    const writeAsA = () => failureOf(fenced(a, options, (tx) => store.write(tx, staleBalance + 1_000)));
+    relay.discard();
+
+    const b = await next.acquire(name);
+    const balance = await fenced(b, options, store.read);
+    expect(await writeAsA()).toMatchObject({
+      name: "StaleTokenError",
+      resource: name,
+      token: a.token,
+      highest: b.token,
+    });
+    for (const step of [1, 2, 3]) await fenced(b, options, (tx) => store.write(tx, balance + step));
+    expect(await writeAsA()).toBeInstanceOf(StaleTokenError);
+    expect(await fenced(b, options, store.read)).toBe(balance + 3);
+  });
+
+  test("names are only text, and differ by case, accent or a space at the end", async () => {
+    const names = [
+      "order",
+      "Order",
+      "order ",
+      "ordér",
+      "'; DROP TABLE account; --",
+      "a\0b",
+      "a\0c",
+      "\\",
+      "$1?",
+      "🙂".repeat(128),
+      "-floor",
+    ];
+    for (const [index, name] of names.entries()) expect(await accepts(name, 100 - index)).toBe(true);
+    for (const [index, name] of names.entries()) expect(await accepts(name, 99 - index)).toBe(false);
+  });
+
+  test("tokens stay exact up to 2^53, in any form, and anything else is refused", async () => {
+    const top = 2n ** 53n - 1n;
+    expect([await accepts("top", top), await accepts("top", `${top}`), await accepts("top", Number(top) - 1)]).toEqual([
+      true,
+      true,
+      false,
+    ]);
+    for (const lock of [
+      { name: "a" },
+      { name: "a", token: 0 },
+      { name: "a", token: "1e3" },
+      { name: "a", token: top + 1n },
+      { name: "", token: 1 },
+      undefined,
+    ]) {
+      expect(await failureOf(fenced(lock, () => expect.unreachable()))).toBeInstanceOf(InvalidArgumentError);
+    }
+  });
+
+  test("a grant of several names is fenced on each", async () => {
+    await accepts("second", 20);
+    expect(await failureOf(fenced({ name: "first", names: ["first", "second"], token: 10 }, () => {}))).toMatchObject({
+      resource: "second",
+    });
+    expect(await accepts("first", 5)).toBe(true);
+  });
+
+  test.runIf(sql)(
+    "a transaction that throws changes nothing, and one that is under way holds the next back",
+    async () => {
+      const balance = await store.read(store.pool);
+      const failing = (tx) => store.write(tx, -1).then(() => Promise.reject(new Error("mine")));
+      expect((await failureOf(fenced({ name: "turns", token: 1 }, failing))).message).toBe("mine");
+      let next;
+      await fenced({ name: "turns", token: 1 }, async (tx) => {
+        next = fenced({ name: "turns", token: 2 }, store.read);
+        const waiting = kind === "MariaDB" ? "information_schema.innodb_lock_waits" : "pg_locks WHERE NOT granted";
+        // MariaDB refreshes that table only after 100 ms without a read.
+        await expect
+          .poll(async () => rowsOf(await store.pool.query(`SELECT 1 FROM ${waiting}`)), {
+            interval: 150,
+            timeout: 15_000,
+          })
+          .not.toEqual([]);
+        await store.write(tx, (await store.read(tx)) + 1);
+      });
+      expect(await next).toBe(balance + 1);
+    },
+  );
+
+  test.runIf(sql)(
+    "a lone connection serves concurrent callers in turn, and can be fenced in the caller's transaction",
+    async () => {
+      const connection = await store.lone();
+      onTestFinished(() => connection.end());
+      const [lock, balance] = [{ name: "lone", token: 5 }, await store.read(connection)];
+      const add = async (tx) => store.write(tx, (await store.read(tx)) + 1);
+      await Promise.all([1, 2, 3].map(() => store.guard.fenced(connection, lock, add)));
+      expect(await store.read(connection)).toBe(balance + 3);
+
+      for (const outside of [connection, store.pool])
+        expect((await failureOf(store.guard.fence(outside, lock))).message).toMatch(/transaction/);
+      await connection.query("BEGIN");
+      await store.guard.fence(connection, lock);
+      expect(await failureOf(store.guard.fence(connection, { name: "lone", token: 4 }))).toBeInstanceOf(
+        StaleTokenError,
+      );
+      await connection.query("ROLLBACK");
+    },
+  );
+
+  test.runIf(sql)("a transaction that ended early is not reported as committed", async () => {
+    const statement = kind === "MariaDB" ? "CREATE TABLE other (id int)" : "SELECT 1/0";
+    const error = await failureOf(fenced({ name: "early", token: 1 }, (tx) => tx.query(statement).catch(() => {})));
+    expect(error.message).toMatch(/ended early|rolled the transaction back/);
+  });
+
+  test.runIf(sql)("a row's table and columns are only names, and it must exist", async () => {
+    const quote =
+      kind === "MariaDB" ? (name) => `\`${name.replaceAll("`", "``")}\`` : (name) => `"${name.replaceAll('"', '""')}"`;
+    const [table, key, column] = ['t"`; --', "order", "To?ken"];
+    await store.pool.query(`CREATE TABLE ${quote(table)} (${quote(key)} varchar(9), ${quote(column)} bigint)`);
+    await store.pool.query(`INSERT INTO ${quote(table)} VALUES ('a', 7)`);
+    const attempt = (token, value) =>
+      fenced({ name: "row", token }, { row: { table, where: { [key]: value }, column } }, () => "done");
+    expect(await failureOf(attempt(6, "a"))).toBeInstanceOf(StaleTokenError);
+    expect(await attempt(7, "a")).toBe("done");
+    expect((await failureOf(attempt(8, "' OR ''='"))).message).toMatch(/must match one row/);
+  });
+
+  test.runIf(kind === "MariaDB")("a pool of the callback API works too", async () => {
+    const pool = mysqlWithCallbacks.createPool(store.server.url);
+    onTestFinished(() => pool.promise().end());
+    expect(await mysqlFence.fenced(pool, { name: "callbacks", token: 1 }, store.read)).toBe(
+      await store.read(store.pool),
+    );
+  });
+
+  test.runIf(!sql)("each call is checked, several commands are one step, and the key prefix holds", async () => {
+    await fenced({ name: "calls", token: 1 }, async (tx) => {
+      expect(
+        await tx.multi([
+          ["SET", "a", 1n],
+          ["get", "missing"],
+          ["incrby", "a", 2],
+        ]),
+      ).toEqual(["OK", null, 3]);
+      await accepts("calls", 2);
+      expect(await failureOf(tx.multi([["SET", "a", "stale"]]))).toBeInstanceOf(StaleTokenError);
+    });
+    expect(await store.server.call("GET", "shop:a")).toBe("3");
+  });
+
+  test("pruning empties the fence, and old tokens are still refused", async () => {
+    const past = BigInt(Date.now() - 60_000) * 1_000n;
+    for (let order = 0n; order < 20n; order++) await accepts(`order/${order}`, past + order);
+    expect(await store.guard.pruneFence(store.pool, { unusedMs: 3_600_000 })).toBe(0);
+    const before = await store.size();
+    // Only the resource with a token from the far future stays.
+    expect(await store.guard.pruneFence(store.pool, { unusedMs: 0 })).toBe(before - 1);
+    expect(await store.size()).toBe(1);
+    for (const _again of [0, 1]) expect(await accepts("order/7", past + 6n)).toBe(false);
+    expect([await accepts("order/7", past + 20n), await accepts("new", past + 21n)]).toEqual([true, true]);
+    expect(await failureOf(store.guard.pruneFence(store.pool, {}))).toBeInstanceOf(InvalidArgumentError);
+  });
+});
