@@ -87,6 +87,7 @@ describe.each(Object.entries(STORES))("%s", (kind, open) => {
       error instanceof StaleTokenError ? false : Promise.reject(error),
     );
   const sql = kind !== "Redis";
+  const testIf = (applies) => (applies ? test : () => {});
   beforeAll(async () => {
     store = await open();
   });
@@ -164,30 +165,27 @@ describe.each(Object.entries(STORES))("%s", (kind, open) => {
     expect(await accepts("first", 5)).toBe(true);
   });
 
-  test.runIf(sql)(
-    "a transaction that throws changes nothing, and one that is under way holds the next back",
-    async () => {
-      const balance = await store.read(store.pool);
-      const failing = (tx) => store.write(tx, -1).then(() => Promise.reject(new Error("mine")));
-      expect((await failureOf(fenced({ name: "turns", token: 1 }, failing))).message).toBe("mine");
-      let next;
-      await fenced({ name: "turns", token: 1 }, async (tx) => {
-        next = fenced({ name: "turns", token: 2 }, store.read);
-        const waiting = kind === "MariaDB" ? "information_schema.innodb_lock_waits" : "pg_locks WHERE NOT granted";
-        // MariaDB refreshes that table only after 100 ms without a read.
-        await expect
-          .poll(async () => rowsOf(await store.pool.query(`SELECT 1 FROM ${waiting}`)), {
-            interval: 150,
-            timeout: 15_000,
-          })
-          .not.toEqual([]);
-        await store.write(tx, (await store.read(tx)) + 1);
-      });
-      expect(await next).toBe(balance + 1);
-    },
-  );
+  testIf(sql)("a transaction that throws changes nothing, and one that is under way holds the next back", async () => {
+    const balance = await store.read(store.pool);
+    const failing = (tx) => store.write(tx, -1).then(() => Promise.reject(new Error("mine")));
+    expect((await failureOf(fenced({ name: "turns", token: 1 }, failing))).message).toBe("mine");
+    let next;
+    await fenced({ name: "turns", token: 1 }, async (tx) => {
+      next = fenced({ name: "turns", token: 2 }, store.read);
+      const waiting = kind === "MariaDB" ? "information_schema.innodb_lock_waits" : "pg_locks WHERE NOT granted";
+      // MariaDB refreshes that table only after 100 ms without a read.
+      await expect
+        .poll(async () => rowsOf(await store.pool.query(`SELECT 1 FROM ${waiting}`)), {
+          interval: 150,
+          timeout: 15_000,
+        })
+        .not.toEqual([]);
+      await store.write(tx, (await store.read(tx)) + 1);
+    });
+    expect(await next).toBe(balance + 1);
+  });
 
-  test.runIf(sql)(
+  testIf(sql)(
     "a lone connection serves concurrent callers in turn, and can be fenced in the caller's transaction",
     async () => {
       const connection = await store.lone();
@@ -208,13 +206,13 @@ describe.each(Object.entries(STORES))("%s", (kind, open) => {
     },
   );
 
-  test.runIf(sql)("a transaction that ended early is not reported as committed", async () => {
+  testIf(sql)("a transaction that ended early is not reported as committed", async () => {
     const statement = kind === "MariaDB" ? "CREATE TABLE other (id int)" : "SELECT 1/0";
     const error = await failureOf(fenced({ name: "early", token: 1 }, (tx) => tx.query(statement).catch(() => {})));
     expect(error.message).toMatch(/ended early|rolled the transaction back/);
   });
 
-  test.runIf(sql)("a row's table and columns are only names, and it must exist", async () => {
+  testIf(sql)("a row's table and columns are only names, and it must exist", async () => {
     const quote =
       kind === "MariaDB" ? (name) => `\`${name.replaceAll("`", "``")}\`` : (name) => `"${name.replaceAll('"', '""')}"`;
     const [table, key, column] = ['t"`; --', "order", "To?ken"];
@@ -227,7 +225,7 @@ describe.each(Object.entries(STORES))("%s", (kind, open) => {
     expect((await failureOf(attempt(8, "' OR ''='"))).message).toMatch(/must match one row/);
   });
 
-  test.runIf(kind === "MariaDB")("a pool of the callback API works too", async () => {
+  testIf(kind === "MariaDB")("a pool of the callback API works too", async () => {
     const pool = mysqlWithCallbacks.createPool(store.server.url);
     onTestFinished(() => pool.promise().end());
     expect(await mysqlFence.fenced(pool, { name: "callbacks", token: 1 }, store.read)).toBe(
@@ -235,7 +233,7 @@ describe.each(Object.entries(STORES))("%s", (kind, open) => {
     );
   });
 
-  test.runIf(!sql)("each call is checked, several commands are one step, and the key prefix holds", async () => {
+  testIf(!sql)("each call is checked, several commands are one step, and the key prefix holds", async () => {
     await fenced({ name: "calls", token: 1 }, async (tx) => {
       expect(
         await tx.multi([
@@ -259,7 +257,8 @@ describe.each(Object.entries(STORES))("%s", (kind, open) => {
     expect(await store.guard.pruneFence(store.pool, { unusedMs: 0 })).toBe(before - 1);
     expect(await store.size()).toBe(1);
     for (const _again of [0, 1]) expect(await accepts("order/7", past + 6n)).toBe(false);
-    expect([await accepts("order/7", past + 20n), await accepts("new", past + 21n)]).toEqual([true, true]);
+    await using client = await connect({ address: tenure.address });
+    expect(await client.withLock("order/7", ({ name, token }) => accepts(name, token))).toBe(true);
     expect(await failureOf(store.guard.pruneFence(store.pool, {}))).toBeInstanceOf(InvalidArgumentError);
   });
 });
