@@ -93,8 +93,9 @@ test("a holder that can send but not hear is told first", (scene) =>
 
 test("a holder in the dark is told first when a proxy then resets only the coordinator's side", (scene) =>
   expectToldFirst(scene, async (relay) => {
-    await relay.discard();
-    await sleep(TTL / 6);
+    relay.discard();
+    // A proxy's idle limit must be longer than the time between keepalives.
+    await sleep(TTL / 2);
     relay.reset("target");
   }));
 

@@ -250,3 +250,11 @@ test("clients with the same list of addresses spread over them", async (scene) =
   expect(cut.some(({ lock }) => lock.held)).toBe(true);
   await Promise.all(cut.map(({ client }) => client.close()));
 });
+
+test("a coordinator exits on SIGTERM though a client never closes its connection", async (scene) => {
+  const coordinator = await scene.startCoordinator();
+  const relay = await scene.relay(coordinator);
+  await (await scene.client({ via: relay, ttlMs: 1_500 })).acquire("x");
+  relay.discard();
+  expect(await coordinator.stop("SIGTERM")).toMatchObject({ code: 0 });
+});

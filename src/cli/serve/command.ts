@@ -61,8 +61,12 @@ export function addServe(program: Command): void {
     )
     .addOption(limitOption())
     .addOption(new Option("--log-level <level>").env("TENURE_LOG_LEVEL").choices(LOG_LEVELS).default("info"))
-    // Loaded on use, so that the other commands start without the server's code.
-    .action(async (options: ServeOptions) => (await import("./serve.js")).serve(options));
+    .action(async (options: ServeOptions) => {
+      // Loaded on use, so that the other commands start without the server's code.
+      await (await import("./serve.js")).serve(options);
+      // A peer that never closes its side of a connection would keep the process alive.
+      process.exit(0);
+    });
   addAccessFlags(command, parsePath);
 }
 
