@@ -14,6 +14,7 @@ export default defineConfig({
     maxWorkers: Math.min(availableParallelism() + 1, 8),
     projects: [
       project("default", ["test/{unit,integration,robustness}/**/*.test.{ts,mjs}"]),
+      project("clients", ["test/conformance/**/*.test.mjs"]),
       project("system", ["test/system/**/*.test.{ts,mjs}"]),
     ],
   },

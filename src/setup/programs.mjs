@@ -53,6 +53,20 @@ export const PROGRAMS = {
   pgbouncer: { isPresent: daemonPath },
   chromium: {},
   git: {},
+  python3: {
+    isPresent: () => spawnSync("python3", ["-c", "import ensurepip"]).status === 0,
+    packages: { "apt-get": ["python3-venv"], pacman: ["python"], brew: ["python"] },
+  },
+  go: { packages: { "apt-get": ["golang-go"], dnf: ["golang"] } },
+  mvn: {
+    packages: {
+      "apt-get": ["maven", "default-jdk-headless"],
+      dnf: ["maven"],
+      apk: ["maven"],
+      pacman: ["maven"],
+      brew: ["maven"],
+    },
+  },
   promtool: {
     packages: { "apt-get": ["prometheus"], apk: ["prometheus"], pacman: ["prometheus"], brew: ["prometheus"] },
   },
@@ -68,6 +82,10 @@ export const TEST_PROGRAMS = {
 
 export const TOOLS = {
   chaos: { script: "test/robustness/main.mjs", programs: ["redis-server"] },
+  clients: {
+    script: "test/conformance/main.mjs",
+    programs: ["redis-server", "nginx", "git", "postgresql", "mariadbd"],
+  },
   demo: { script: "test/demo.mjs", programs: ["redis-server"] },
   bench: { script: "test/bench/main.mjs", programs: ["redis-server"] },
 };

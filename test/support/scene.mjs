@@ -69,7 +69,11 @@ class Scene {
       ...options,
     });
     draw.mockRestore();
-    const client = await connecting;
+    return this.adopt(await connecting);
+  }
+
+  /** Has a client closed before the check for leftovers. */
+  adopt(client) {
     this.#clients.push(client);
     return client;
   }

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { chromium } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { fileWith, servePrivately } from "../integration/access/servers.mjs";
+import { fileWith, servePrivately } from "../support/private-server.mjs";
 import { enqueue, eventually, sdk } from "../support/scene.mjs";
 
 let browser;

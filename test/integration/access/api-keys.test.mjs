@@ -3,9 +3,9 @@ import { inspect } from "node:util";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { connect, DeniedError } from "../../../dist/clients/typescript/index.js";
 import { Coordinator } from "../../support/coordinator.mjs";
+import { command, fileWith, reloadAfter, servePrivately } from "../../support/private-server.mjs";
 import { RawClient } from "../../support/raw-client.mjs";
 import { RedisServer } from "../../support/redis.mjs";
-import { command, fileWith, reloadAfter, servePrivately } from "./servers.mjs";
 
 const [READ, LOCK, ADMIN, UNKNOWN] = ["read", "lock", "admin", "unknown"].map((name) => `hunter2-0123456789-${name}`);
 const KEYS = `${READ} shop read\n${LOCK} shop lock\n${ADMIN} * admin\n`;

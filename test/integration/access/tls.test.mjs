@@ -5,9 +5,9 @@ import { connect as handshake } from "node:tls";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { connect } from "../../../dist/clients/typescript/index.js";
 import { makeAuthority } from "../../support/certificates.mjs";
+import { command, fileWith, reloadAfter, servePrivately } from "../../support/private-server.mjs";
 import { temporaryDirectory } from "../../support/process.mjs";
 import { RawClient } from "../../support/raw-client.mjs";
-import { command, fileWith, reloadAfter, servePrivately } from "./servers.mjs";
 
 const [ca, otherCa] = [makeAuthority("ours"), makeAuthority("theirs")];
 const [pair, named, expired] = [ca.issue(), ca.issue({ host: "locks.test" }), ca.issue({ days: -1 })];

@@ -7,11 +7,11 @@ import { text } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
 import { makeAuthority } from "../../support/certificates.mjs";
 import { Coordinator } from "../../support/coordinator.mjs";
+import { command, fileWith, servePrivately } from "../../support/private-server.mjs";
 import { ROOT, temporaryDirectory } from "../../support/process.mjs";
 import { RedisServer } from "../../support/redis.mjs";
 import { Relay } from "../../support/relay.mjs";
 import { enqueue, eventually, sdk } from "../../support/scene.mjs";
-import { command, fileWith, servePrivately } from "../access/servers.mjs";
 
 const HTTP = ["--http", "127.0.0.1:0"];
 

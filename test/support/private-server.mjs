@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { Coordinator } from "../../support/coordinator.mjs";
-import { temporaryDirectory, tenure } from "../../support/process.mjs";
+import { Coordinator } from "./coordinator.mjs";
+import { temporaryDirectory, tenure } from "./process.mjs";
 
 export function fileWith(text) {
   const path = join(temporaryDirectory(), "file");

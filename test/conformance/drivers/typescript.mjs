@@ -1,0 +1,210 @@
+// The TypeScript client's driver.
+import { readFileSync, writeFileSync } from "node:fs";
+import { createInterface } from "node:readline";
+import { setTimeout as sleep } from "node:timers/promises";
+import mysql from "mysql2/promise";
+import pg from "pg";
+import * as tenure from "tenure";
+import * as mysqlFence from "tenure/fence/mysql";
+import * as pgFence from "tenure/fence/pg";
+
+class UserError extends Error {}
+class Cancelled extends Error {}
+
+const KINDS = {
+  busy: tenure.LockBusyError,
+  timeout: tenure.WaitTimeoutError,
+  lost: tenure.LockLostError,
+  denied: tenure.DeniedError,
+  limit: tenure.LimitExceededError,
+  mismatch: tenure.LimitMismatchError,
+  unavailable: tenure.UnavailableError,
+  invalid: tenure.InvalidArgumentError,
+  not_found: tenure.NotFoundError,
+  closed: tenure.ClientClosedError,
+  stale: tenure.StaleTokenError,
+  cancelled: Cancelled,
+  user: UserError,
+};
+
+const objects = new Map();
+const cancels = new Map();
+const answers = new Map();
+let lastCallId = 0;
+
+const say = (message) =>
+  console.log(JSON.stringify(message, (_key, value) => (typeof value === "bigint" ? `${value}` : value)));
+const tokensOf = (holders) => holders.map(({ token }) => token);
+
+function ask(id, call, facts, signal) {
+  const callId = ++lastCallId;
+  const aborted = () => say({ id, event: "aborted", callId });
+  signal?.addEventListener("abort", aborted);
+  say({ id, call, callId, ...facts });
+  return new Promise((resolve, reject) => {
+    answers.set(callId, ({ value, error }) => (error ? reject(new UserError(error)) : resolve(value)));
+  }).finally(() => signal?.removeEventListener("abort", aborted));
+}
+
+async function collect(entries, pick = (entry) => entry) {
+  const list = [];
+  for await (const entry of entries) list.push(pick(entry));
+  return list;
+}
+
+const kindOf = ({ shared, limit, weight, maxHoldMs, value }) => ({
+  mode: shared ? "shared" : undefined,
+  limit,
+  weight,
+  maxHoldMs,
+  value,
+});
+const waitOf = ({ id, waitMs, signal }) => ({
+  waitMs,
+  signal,
+  onQueued: ({ position }) => say({ id, event: "queued", position }),
+});
+
+function keep(id, lock) {
+  objects.set(id, lock);
+  lock?.signal.addEventListener("abort", () => say({ id, event: "lost", at: Date.now() }));
+  return { token: lock?.token ?? null };
+}
+
+async function withDatabase({ kind, port, user, name }, use) {
+  const settings = { host: "127.0.0.1", port, user, database: name };
+  const [guard, pool] =
+    kind === "postgres" ? [pgFence, new pg.Pool(settings)] : [mysqlFence, mysql.createPool(settings)];
+  try {
+    return await use(guard, pool);
+  } finally {
+    await pool.end();
+  }
+}
+
+const operations = {
+  async connect({ id, address, namespace, ttlMs, dropGraceMs, label, apiKey, caFile, certFile, keyFile }) {
+    const tls = caFile && { caFile, certFile, keyFile };
+    const client = await tenure.connect({ address, namespace, ttlMs, dropGraceMs, label, apiKey, tls });
+    objects.set(
+      id,
+      client.on("disconnected", ({ message }) => say({ id, event: "disconnected", message })),
+    );
+  },
+  close: ({ client }) => client.close(),
+  acquire: async (c) => keep(c.id, await c.client.acquire(c.names, { ...kindOf(c), ...waitOf(c) })),
+  try: async (c) => keep(c.id, await c.client.tryAcquire(c.names, kindOf(c))),
+  scope: async (c) => ({
+    result: await c.client.withLock(c.names, { ...kindOf(c), ...waitOf(c) }, ({ token, signal }) =>
+      ask(c.id, "body", { token }, signal),
+    ),
+  }),
+  held: ({ lock }) => ({ held: lock.held }),
+  release: ({ lock }) => lock.release(),
+  cancel: ({ of }) => cancels.get(of)?.abort(new Cancelled()),
+
+  campaign: async (c) => keep(c.id, await c.client.election(c.name).campaign(c.value, waitOf(c))),
+  leader: async ({ client, name }) => ({ leader: await client.election(name).leader() }),
+  async watchLeader({ id, client, name, signal }) {
+    for await (const leader of client.election(name).watch({ signal })) say({ id, event: "leader", leader });
+  },
+  async watch({ id, client, name, prefix, signal }) {
+    for await (const lock of client.watch(name ?? { prefix }, { signal })) {
+      say({ id, event: "change", name: lock.name, tokens: tokensOf(lock.holders), waiters: lock.waiters });
+    }
+  },
+  locks: async ({ client, prefix }) => ({ names: await collect(client.locks({ prefix }), ({ name }) => name) }),
+  inspect: ({ client, name }) =>
+    client.inspect(name).then(({ holders, waiters }) => ({ tokens: tokensOf(holders), waiters })),
+  checkToken: async ({ client, name, token }) => ({ current: await client.checkToken(name, BigInt(token)) }),
+  revoke: async ({ client, name, token }) => ({
+    tokens: tokensOf(await client.revoke(name, { token: token && BigInt(token) })),
+  }),
+  oncePer: async ({ client, name, periodMs, lock }) => ({ due: await client.oncePer(name, { periodMs, lock }) }),
+  next: ({ id, client, name, count = 1 }) => client.sequence(name, { seed: () => ask(id, "seed") }).nextBlock(count),
+
+  async job({
+    id,
+    client,
+    name,
+    schedule,
+    timeZone,
+    batchSize,
+    concurrency,
+    maxAttempts,
+    backoffMs,
+    produces,
+    consumes,
+  }) {
+    const produce = ({ id: runId, key, scheduledAt, attempt, signal }) =>
+      ask(id, "produce", { runId, key, scheduledAt: scheduledAt?.getTime(), attempt }, signal);
+    const consume = (item, { token, attempt, signal }) => ask(id, "consume", { item, token, attempt }, signal);
+    const work = { produce: produces ? produce : undefined, consume: consumes ? consume : undefined };
+    objects.set(
+      id,
+      await client.job(name, { schedule, timeZone, batchSize, concurrency, maxAttempts, backoffMs, ...work }),
+    );
+  },
+  trigger: ({ job, key, items }) => job.trigger({ key, items }).then(({ id, created }) => ({ runId: id, created })),
+  waitRun: ({ job, runId }) => job.wait(runId),
+  runs: async ({ job }) => ({ runIds: (await job.runs()).map(({ id }) => id) }),
+  jobs: async ({ client }) => ({ names: await collect(client.jobs(), ({ name }) => name) }),
+  setAside: async ({ job }) => ({ items: await collect(job.setAside()) }),
+  retryRun: async ({ job }) => ({ runId: await job.retry() }),
+  cancelRun: async ({ job }) => ({ runId: await job.cancel() }),
+  closeJob: ({ job }) => job.close(),
+  deleteJob: ({ job }) => job.delete(),
+
+  installFence: ({ database }) => withDatabase(database, (guard, pool) => guard.installFence(pool)),
+  pruneFence: ({ database, unusedMs }) =>
+    withDatabase(database, async (guard, pool) => ({ count: await guard.pruneFence(pool, { unusedMs }) })),
+  fenced: ({ id, database, name, token, sql, row }) =>
+    withDatabase(database, (guard, pool) =>
+      guard.fenced(pool, { name, token }, { row: row && { table: row.table, where: { id: row.id } } }, async (tx) => {
+        await tx.query(sql);
+        await ask(id, "body");
+      }),
+    ),
+
+  async count({ client, name, file, times }) {
+    for (let time = 0; time < times; time++) {
+      await client.withLock(name, async ({ token }) => {
+        const lines = readFileSync(file, "utf8");
+        await sleep(1);
+        writeFileSync(file, `${lines}${token}\n`);
+      });
+    }
+  },
+  async cycles({ client, names, warmUpMs, durationMs }) {
+    const measure = async (ms) => {
+      const started = performance.now();
+      let cycles = 0;
+      const loop = async (_, index) => {
+        for (; performance.now() < started + ms; cycles++) await (await client.acquire(`name/${index}`)).release();
+      };
+      await Promise.all(Array.from({ length: names }, loop));
+      return (cycles * 1_000) / (performance.now() - started);
+    };
+    await measure(warmUpMs);
+    return { perSecond: await measure(durationMs) };
+  },
+};
+
+async function run(command) {
+  const { id, op, client, lock, job } = command;
+  const { signal } = cancels.set(id, new AbortController()).get(id);
+  try {
+    const named = { client: objects.get(client), lock: objects.get(lock), job: objects.get(job) };
+    say({ id, ok: (await operations[op]({ ...command, ...named, signal })) ?? {} });
+  } catch (error) {
+    const kind = Object.keys(KINDS).find((each) => error instanceof KINDS[each]) ?? "other";
+    say({ id, error: { kind, message: error.message, retryAfterMs: error.retryAfterMs } });
+  }
+  cancels.delete(id);
+}
+
+for await (const line of createInterface({ input: process.stdin })) {
+  const command = JSON.parse(line);
+  if (command.op === "answer") answers.get(command.callId)(command);
+  else run(command);
+}

@@ -1,0 +1,46 @@
+import { spawnSync } from "node:child_process";
+import { join } from "node:path";
+import { installPrograms } from "../../src/setup/system.mjs";
+import { ROOT } from "../support/process.mjs";
+
+export const scriptOf = (sdk) => join(ROOT, "clients", sdk, "dev.sh");
+
+/** Each SDK's system programs, as keys of `PROGRAMS`, and the command of each of its drivers. */
+export const SDKS = {
+  typescript: {
+    programs: [],
+    drivers: { typescript: [process.execPath, join(import.meta.dirname, "drivers/typescript.mjs")] },
+  },
+  python: {
+    programs: ["python3"],
+    drivers: {
+      python: [scriptOf("python"), "driver", "sync"],
+      "python asyncio": [scriptOf("python"), "driver", "asyncio"],
+    },
+  },
+  go: { programs: ["go"], drivers: { go: [scriptOf("go"), "driver"] } },
+  java: { programs: ["mvn"], drivers: { java: [scriptOf("java"), "driver"] } },
+};
+
+/** All of them, unless the variable SDKS lists some. */
+export function chosenSdks(names = process.env.SDKS?.split(",") ?? Object.keys(SDKS)) {
+  const unknown = names.find((name) => !Object.hasOwn(SDKS, name));
+  if (unknown !== undefined)
+    throw new Error(`there is no SDK "${unknown}": choose from ${Object.keys(SDKS).join(", ")}`);
+  return names;
+}
+
+export function chosenDrivers() {
+  return chosenSdks().flatMap((sdk) => Object.entries(SDKS[sdk].drivers));
+}
+
+/** Runs a verb of each SDK's script, having installed its toolchain. Returns the runs that failed. */
+export function runScripts(sdks, verb) {
+  const scripted = sdks.filter((sdk) => sdk !== "typescript");
+  installPrograms(scripted.flatMap((sdk) => SDKS[sdk].programs));
+  const fails = (sdk) => {
+    console.log(`\n== clients/${sdk}/dev.sh ${verb}`);
+    return spawnSync(scriptOf(sdk), [verb], { stdio: "inherit" }).status !== 0;
+  };
+  return scripted.filter(fails).map((sdk) => `${sdk} ${verb}`);
+}
