@@ -74,7 +74,7 @@ async function status(site: Site, request: IncomingMessage, query: URLSearchPara
 }
 
 function checkConnection({ protection }: Site, { socket, headers }: IncomingMessage): Refusal | undefined {
-  if (protection === "client certificates" && !(socket as TLSSocket).authorized) {
+  if (protection === "client certificates" && !hasTrustedCertificate(socket as TLSSocket)) {
     return new Refusal("PERMISSION_DENIED", "this coordinator needs a client certificate");
   }
   // Any web site can point a name of its own at 127.0.0.1, and then have a visitor's browser read from it.
@@ -83,4 +83,9 @@ function checkConnection({ protection }: Site, { socket, headers }: IncomingMess
     return new Refusal("PERMISSION_DENIED", "with no API keys, open this page at localhost or at an IP address");
   }
   return undefined;
+}
+
+/** Node calls a resumed TLS 1.3 session authorized even if it began with no certificate. */
+function hasTrustedCertificate(socket: TLSSocket): boolean {
+  return socket.authorized && socket.getPeerCertificate()?.raw !== undefined;
 }

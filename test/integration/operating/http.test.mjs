@@ -128,6 +128,16 @@ test("the status needs what the API needs, while probes and metrics need nothing
     await status("/status", client, key),
   ]).toEqual([401, 401, 403]);
   expect([await status(shop, {}, key), await status(shop, stranger, key).catch(() => 403)]).toEqual([403, 403]);
+
+  // Node calls any resumed TLS 1.3 session authorized, even one that began with no certificate.
+  for (const [identity, expected] of [
+    [{}, 403],
+    [client, 200],
+  ]) {
+    const agent = new https.Agent({ keepAlive: false, ca: authority.cert, cert: identity.cert, key: identity.key });
+    for (const _again of [0, 1])
+      expect((await get(server, shop, { agent, headers: { authorization: `Bearer ${key}` } })).status).toBe(expected);
+  }
 });
 
 test("with no keys it stays on loopback, answers no other site's name, and changes nothing", async () => {
