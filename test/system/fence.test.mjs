@@ -88,6 +88,13 @@ describe.each(Object.entries(STORES))("%s", (kind, open) => {
     );
   const sql = kind !== "Redis";
   const testIf = (applies) => (applies ? test : () => {});
+  const waiting =
+    kind === "MariaDB" ? "information_schema.innodb_trx WHERE trx_state = 'LOCK WAIT'" : "pg_locks WHERE NOT granted";
+  // MariaDB refreshes that table only after 100 ms without a read.
+  const untilWaiting = (count) =>
+    expect
+      .poll(async () => rowsOf(await store.pool.query(`SELECT 1 FROM ${waiting}`)), { interval: 150, timeout: 15_000 })
+      .toHaveLength(count);
   beforeAll(async () => {
     store = await open();
   });
@@ -172,14 +179,7 @@ describe.each(Object.entries(STORES))("%s", (kind, open) => {
     let next;
     await fenced({ name: "turns", token: 1 }, async (tx) => {
       next = fenced({ name: "turns", token: 2 }, store.read);
-      const waiting = kind === "MariaDB" ? "information_schema.innodb_lock_waits" : "pg_locks WHERE NOT granted";
-      // MariaDB refreshes that table only after 100 ms without a read.
-      await expect
-        .poll(async () => rowsOf(await store.pool.query(`SELECT 1 FROM ${waiting}`)), {
-          interval: 150,
-          timeout: 15_000,
-        })
-        .not.toEqual([]);
+      await untilWaiting(1);
       await store.write(tx, (await store.read(tx)) + 1);
     });
     expect(await next).toBe(balance + 1);
@@ -198,10 +198,10 @@ describe.each(Object.entries(STORES))("%s", (kind, open) => {
       for (const outside of [connection, store.pool])
         expect((await failureOf(store.guard.fence(outside, lock))).message).toMatch(/transaction/);
       await connection.query("BEGIN");
-      await store.guard.fence(connection, lock);
       expect(await failureOf(store.guard.fence(connection, { name: "lone", token: 4 }))).toBeInstanceOf(
         StaleTokenError,
       );
+      await store.guard.fence(connection, lock);
       await connection.query("ROLLBACK");
     },
   );
@@ -210,6 +210,51 @@ describe.each(Object.entries(STORES))("%s", (kind, open) => {
     const statement = kind === "MariaDB" ? "CREATE TABLE other (id int)" : "SELECT 1/0";
     const error = await failureOf(fenced({ name: "early", token: 1 }, (tx) => tx.query(statement).catch(() => {})));
     expect(error.message).toMatch(/ended early|rolled the transaction back/);
+  });
+
+  testIf(sql)("work that commits and begins again is not reported as fenced", async () => {
+    const work = (tx) => tx.query("COMMIT").then(() => tx.query("BEGIN"));
+    expect((await failureOf(fenced({ name: "early", token: 1 }, work))).message).toMatch(/ended early/);
+  });
+
+  testIf(sql)("a transaction takes no statement once it has ended", async () => {
+    const [balance, ended] = [await store.read(store.pool), await fenced({ name: "late", token: 1 }, (tx) => tx)];
+    expect((await failureOf(store.write(ended, balance + 1))).message).toMatch(/has ended/);
+    expect(await store.read(store.pool)).toBe(balance);
+  });
+
+  testIf(sql)("nesting that would commit the outer transaction, or wait for it, is refused", async () => {
+    const connection = await store.lone();
+    onTestFinished(() => connection.end());
+    const [outer, other] = ["outer", "other"].map((name) => ({ name, token: 1 }));
+    const inner = (database, lock) => store.guard.fenced(database, lock, () => "ran");
+    for (const [database, work] of [
+      [store.pool, (tx) => inner(tx, other)],
+      [store.pool, () => inner(store.pool, outer)],
+      [connection, () => inner(connection, other)],
+    ])
+      expect(await failureOf(store.guard.fenced(database, outer, work))).toBeInstanceOf(InvalidArgumentError);
+    expect(await fenced(outer, () => inner(store.pool, other))).toBe("ran");
+  });
+
+  testIf(sql)("callers that wait behind a name's first use survive its rollback", async () => {
+    const lock = { name: "first use", token: 1 };
+    const first = await store.lone();
+    onTestFinished(() => first.end());
+    await first.query("BEGIN");
+    await store.guard.fence(first, lock);
+    const waiters = Promise.all([1, 2, 3].map(() => accepts(lock.name, 2)));
+    await untilWaiting(3);
+    await first.query("ROLLBACK");
+    expect(await waiters).toEqual([true, true, true]);
+  });
+
+  testIf(sql)("a column that cannot keep a token exactly is refused", async () => {
+    await store.pool.query("CREATE TABLE narrow (id int PRIMARY KEY, fence_token float4)");
+    await store.pool.query("INSERT INTO narrow VALUES (1, NULL)");
+    const row = { table: "narrow", where: { id: 1 } };
+    const error = await failureOf(fenced({ name: "narrow", token: 2n ** 50n + 1n }, { row }, () => {}));
+    expect(error.message).toMatch(/must be a bigint/);
   });
 
   testIf(sql)("a row's table and columns are only names, and it must exist", async () => {
@@ -224,6 +269,14 @@ describe.each(Object.entries(STORES))("%s", (kind, open) => {
     expect(await attempt(7, "a")).toBe("done");
     expect((await failureOf(attempt(8, "' OR ''='"))).message).toMatch(/must match one row/);
   });
+
+  testIf(kind === "MariaDB")(
+    "a second fence, whose reads would come from the first one's snapshot, is refused",
+    async () => {
+      const second = (tx) => store.guard.fence(tx, { name: "later", token: 1 });
+      expect((await failureOf(fenced({ name: "sooner", token: 1 }, second))).message).toMatch(/fenced already/);
+    },
+  );
 
   testIf(kind === "MariaDB")("a pool of the callback API works too", async () => {
     const pool = mysqlWithCallbacks.createPool(store.server.url);
@@ -242,7 +295,11 @@ describe.each(Object.entries(STORES))("%s", (kind, open) => {
           ["incrby", "a", 2],
         ]),
       ).toEqual(["OK", null, 3]);
+      const bytes = Buffer.from([255, 0, 1]);
+      await tx.call("SET", "bytes", bytes);
+      expect(await tx.callBuffer("GET", "bytes")).toEqual(bytes);
       await accepts("calls", 2);
+      expect(await failureOf(tx.callBuffer("GET", "bytes"))).toMatchObject({ resource: "calls", highest: 2n });
       expect(await failureOf(tx.multi([["SET", "a", "stale"]]))).toBeInstanceOf(StaleTokenError);
     });
     expect(await store.server.call("GET", "shop:a")).toBe("3");
@@ -260,5 +317,31 @@ describe.each(Object.entries(STORES))("%s", (kind, open) => {
     await using client = await connect({ address: tenure.address });
     expect(await client.withLock("order/7", ({ name, token }) => accepts(name, token))).toBe(true);
     expect(await failureOf(store.guard.pruneFence(store.pool, {}))).toBeInstanceOf(InvalidArgumentError);
+  });
+
+  testIf(sql)("a pruned token stays refused when it comes twice, or its refusal is committed", async () => {
+    const connection = await store.lone();
+    onTestFinished(() => connection.end());
+    await accepts("twice", 20);
+    await store.guard.pruneFence(store.pool, { unusedMs: 0 });
+    const lock = { name: "twice", token: 10 };
+    expect(await failureOf(fenced({ ...lock, names: ["twice", "twice"] }, () => {}))).toBeInstanceOf(StaleTokenError);
+    await connection.query("BEGIN");
+    expect(await failureOf(store.guard.fence(connection, lock))).toBeInstanceOf(StaleTokenError);
+    await connection.query("COMMIT");
+    expect(await accepts("twice", 10)).toBe(false);
+  });
+
+  testIf(kind.startsWith("PostgreSQL"))("a snapshot from before pruning does not let a pruned token in", async () => {
+    const connection = await store.lone();
+    onTestFinished(() => connection.end());
+    const token = BigInt((await connection.query("SELECT token FROM tenure_fence_floor")).rows[0].token) + 1n;
+    await connection.query("BEGIN ISOLATION LEVEL REPEATABLE READ");
+    await store.guard.fence(connection, { name: "top", token: 2n ** 53n - 1n });
+    await accepts("snapshot", token + 1n);
+    await store.guard.pruneFence(store.pool, { unusedMs: 0 });
+    const error = await failureOf(store.guard.fence(connection, { name: "snapshot", token }));
+    await connection.query("ROLLBACK");
+    expect(error.code).toBe("40001");
   });
 });

@@ -18,9 +18,9 @@ export interface PruneOptions {
   unusedMs: number;
 }
 
-/** The names come sorted, so that two transactions lock their rows in the same order. */
+/** The names come once each and sorted, so that two transactions lock their rows in the same order. */
 export function presented(lock: Fenceable): { names: string[]; token: bigint } {
-  const names = [...(lock?.names ?? [lock?.name])].sort();
+  const names = [...new Set(lock?.names ?? [lock?.name])].sort();
   for (const name of names.length > 0 ? names : [""]) checkName(name);
   const digits = String(lock.token);
   if (/^[1-9]\d*$/.test(digits) && Number.isSafeInteger(Number(digits))) return { names, token: BigInt(digits) };

@@ -1,7 +1,8 @@
 import type { Connection, Pool, ResultSetHeader } from "mysql2/promise";
 import { InvalidArgumentError } from "../errors.js";
 import { type Fenceable, type PruneOptions, readStatement } from "./guard.js";
-import { type FenceOptions, inTurn, optionsAndWork, SqlGuard, type Work } from "./sql.js";
+import { type FenceOptions, optionsAndWork, SqlGuard, type Work } from "./sql.js";
+import { confine, endedEarly, inTurn, retrying } from "./transaction.js";
 
 export { StaleTokenError } from "../errors.js";
 export type { Fenceable, FenceOptions, PruneOptions };
@@ -10,6 +11,9 @@ export type { Fenceable, FenceOptions, PruneOptions };
 type Database = Pool | Connection | { promise(): Pool | Connection };
 
 const SERVER_STATUS_IN_TRANSACTION = 1;
+const SERVER_STATUS_AUTOCOMMIT = 2;
+/** A savepoint lasts as long as its transaction, so it marks one as fenced: by the fence's table, or by a row. */
+const [TABLE_MARK, ROW_MARK] = ["tenure_fenced", "tenure_fenced_row"];
 
 async function run(connection: Connection, sql: string, values: unknown[]) {
   const [result] = await connection.execute({ sql, rowsAsArray: true, nestTables: false }, values as string[]);
@@ -49,12 +53,16 @@ export async function fenced<Result>(
   fourth?: Work<Connection, Result>,
 ): Promise<Result> {
   const [options, work] = optionsAndWork(third, fourth);
-  return await transact(database, async (connection) => {
-    await guard.fence(connection, lock, options);
-    const result = await work(connection);
-    if (await inTransaction(connection)) return result;
-    throw new Error("the transaction ended early, as by DDL or a deadlock, so what came after that was not fenced");
-  });
+  const mark = options.row === undefined ? TABLE_MARK : ROW_MARK;
+  return await confine({ database, lock, row: options.row, work }, isDeadlock, (begin) =>
+    transact(database, async (connection) => {
+      await guard.fence(connection, lock, options);
+      await connection.query(`SAVEPOINT ${mark}`);
+      const result = await begin(connection);
+      if (await release(connection, mark)) return result;
+      throw endedEarly();
+    }),
+  );
 }
 
 /** For a transaction that you began yourself. Call it before the first read, and roll back if it rejects. */
@@ -66,21 +74,33 @@ export async function fence(
   const connection = promised(transaction);
   if (isPool(connection))
     throw new InvalidArgumentError("fence needs a connection that is in a transaction, not a pool");
-  await guard.fence(connection, lock, options);
   if (!(await inTransaction(connection)))
     throw new InvalidArgumentError("fence needs a connection that is in a transaction");
+  // Reading the floor fixed the snapshot, which could hide what a second lock's last holder has written since.
+  if (await release(connection, TABLE_MARK)) {
+    await connection.query(`SAVEPOINT ${TABLE_MARK}`);
+    throw new InvalidArgumentError(
+      "this transaction is fenced already; to fence several names, take them in one grant",
+    );
+  }
+  await guard.fence(connection, lock, options);
+  if (options.row === undefined) await connection.query(`SAVEPOINT ${TABLE_MARK}`);
 }
 
 /** Forgets unused resources, whose old tokens are still refused. Resolves with how many. */
 export function pruneFence(database: Database, options: PruneOptions): Promise<number> {
-  return guard.prune(
-    async (sql, values) => (await transact(database, (connection) => run(connection, sql, values))).count,
-    options,
-  );
+  // At a higher level, pruning would lock every row that it reads, and so wait for holders and hold up others.
+  const commit = async (sql: string, values: unknown[]) =>
+    (await transact(database, (connection) => run(connection, sql, values), "READ COMMITTED")).count;
+  return guard.prune((sql, values) => retrying(() => commit(sql, values), isDeadlock), options);
 }
 
 function promised(database: Database): Pool | Connection {
   return "promise" in database ? database.promise() : database;
+}
+
+function isDeadlock(error: { code?: string }): boolean {
+  return error.code === "ER_LOCK_DEADLOCK";
 }
 
 function isPool(database: Pool | Connection): database is Pool {
@@ -89,22 +109,36 @@ function isPool(database: Pool | Connection): database is Pool {
 
 async function inTransaction(connection: Connection): Promise<boolean> {
   const [{ serverStatus }] = await connection.query<ResultSetHeader>("DO 0");
-  return (serverStatus & SERVER_STATUS_IN_TRANSACTION) !== 0;
+  // With autocommit off, the next statement begins one.
+  return (serverStatus & SERVER_STATUS_IN_TRANSACTION) !== 0 || (serverStatus & SERVER_STATUS_AUTOCOMMIT) === 0;
 }
 
-async function transact<Result>(database: Database, work: Work<Connection, Result>): Promise<Result> {
+/** Resolves with whether the savepoint existed. */
+function release(connection: Connection, savepoint: string): Promise<boolean> {
+  return connection.query(`RELEASE SAVEPOINT ${savepoint}`).then(
+    () => true,
+    (error) => (error.code === "ER_SP_DOES_NOT_EXIST" ? false : Promise.reject(error)),
+  );
+}
+
+async function transact<Result>(database: Database, work: Work<Connection, Result>, level?: string): Promise<Result> {
   const source = promised(database);
-  if (!isPool(source)) return await inTurn(database, () => transactOn(source, work));
+  if (!isPool(source)) return await inTurn(database, () => transactOn(source, work, level));
   const connection = await source.getConnection();
   try {
-    return await transactOn(connection, work);
+    return await transactOn(connection, work, level);
   } finally {
     connection.release();
   }
 }
 
-async function transactOn<Result>(connection: Connection, work: Work<Connection, Result>): Promise<Result> {
+async function transactOn<Result>(
+  connection: Connection,
+  work: Work<Connection, Result>,
+  level?: string,
+): Promise<Result> {
   try {
+    if (level) await connection.query(`SET TRANSACTION ISOLATION LEVEL ${level}`);
     await connection.beginTransaction();
     const result = await work(connection);
     await connection.commit();

@@ -1,12 +1,18 @@
 import type { ClientBase, Pool } from "pg";
 import { InvalidArgumentError } from "../errors.js";
 import { type Fenceable, type PruneOptions, readStatement } from "./guard.js";
-import { type FenceOptions, inTurn, optionsAndWork, SqlGuard, type Work } from "./sql.js";
+import { type FenceOptions, optionsAndWork, SqlGuard, type Work } from "./sql.js";
+import { confine, endedEarly, inTurn } from "./transaction.js";
 
 export { StaleTokenError } from "../errors.js";
 export type { Fenceable, FenceOptions, PruneOptions };
 
 type Database = Pool | ClientBase;
+
+const BEGIN_UPKEEP = "BEGIN ISOLATION LEVEL READ COMMITTED";
+const IN_FAILED_TRANSACTION = "25P02";
+/** A serialization failure, and a deadlock. */
+const LOST_RACE = ["40001", "40P01"];
 
 const guard = new SqlGuard<ClientBase>({
   folder: "postgres",
@@ -20,7 +26,7 @@ const guard = new SqlGuard<ClientBase>({
 
 /** Creates the fence's tables, unless they exist. */
 export async function installFence(database: Database): Promise<void> {
-  await transact(database, (client) => client.query(readStatement("postgres/install.sql")));
+  await transact(database, BEGIN_UPKEEP, (client) => client.query(readStatement("postgres/install.sql")));
 }
 
 /** Runs `work` in a transaction, unless the lock's token is stale: then it rejects with a `StaleTokenError`. */
@@ -38,10 +44,18 @@ export async function fenced<Result>(
   fourth?: Work<ClientBase, Result>,
 ): Promise<Result> {
   const [options, work] = optionsAndWork(third, fourth);
-  return await transact(database, async (client) => {
-    await guard.fence(client, lock, options);
-    return await work(client);
-  });
+  return await confine(
+    { database, lock, row: options.row, work },
+    (error) => LOST_RACE.includes(error.code ?? ""),
+    (begin) =>
+      transact(database, "BEGIN", async (client) => {
+        await guard.fence(client, lock, options);
+        const id = await transactionId(client);
+        const result = await begin(client);
+        if ((await transactionId(client)) === id) return result;
+        throw endedEarly();
+      }),
+  );
 }
 
 /** For a transaction that you began yourself. Call it before the first read, and roll back if it rejects. */
@@ -55,23 +69,31 @@ export async function fence(transaction: ClientBase, lock: Fenceable, options: F
 /** Forgets unused resources, whose old tokens are still refused. Resolves with how many. */
 export function pruneFence(database: Database, options: PruneOptions): Promise<number> {
   const commit = async (sql: string, values: unknown[]) =>
-    (await transact(database, (client) => client.query(sql, values))).rowCount ?? 0;
+    (await transact(database, BEGIN_UPKEEP, (client) => client.query(sql, values))).rowCount ?? 0;
   return guard.prune(commit, options);
+}
+
+async function transactionId(client: ClientBase): Promise<string> {
+  const { rows } = await client.query("SELECT txid_current()::text AS id").catch((error) => {
+    if (error.code !== IN_FAILED_TRANSACTION) throw error;
+    throw new Error("PostgreSQL rolled the transaction back, because a statement in it had failed");
+  });
+  return String(rows[0].id);
 }
 
 function isPool(database: Database): database is Pool {
   return "idleCount" in database;
 }
 
-async function transact<Result>(database: Database, work: Work<ClientBase, Result>): Promise<Result> {
-  if (!isPool(database)) return await inTurn(database, () => transactOn(database, work, () => {}));
+async function transact<Result>(database: Database, begin: string, work: Work<ClientBase, Result>): Promise<Result> {
+  if (!isPool(database)) return await inTurn(database, () => transactOn(database, begin, work, () => {}));
   const client = await database.connect();
   let broken = false;
   const markBroken = () => (broken = true);
   // With no listener, a connection that the server ends would end the process.
   client.on("error", markBroken);
   try {
-    return await transactOn(client, work, markBroken);
+    return await transactOn(client, begin, work, markBroken);
   } finally {
     client.release(broken);
     if (!broken) client.off("error", markBroken);
@@ -80,15 +102,15 @@ async function transact<Result>(database: Database, work: Work<ClientBase, Resul
 
 async function transactOn<Result>(
   client: ClientBase,
+  begin: string,
   work: Work<ClientBase, Result>,
   onBroken: () => void,
 ): Promise<Result> {
   try {
-    await client.query("BEGIN");
+    await client.query(begin);
     const result = await work(client);
-    // After a failed statement, COMMIT rolls back and reports no error.
-    if ((await client.query("COMMIT")).command === "COMMIT") return result;
-    throw new Error("PostgreSQL rolled the transaction back, because a statement in it had failed");
+    await client.query("COMMIT");
+    return result;
   } catch (error) {
     await client.query("ROLLBACK").catch(onBroken);
     throw error;

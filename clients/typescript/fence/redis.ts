@@ -22,6 +22,8 @@ export interface FenceOptions {
 /** Each call checks the token and runs its commands in one step. Replies come as Redis gives them to a script. */
 export interface FencedRedis {
   call(...words: Words): Promise<unknown>;
+  /** For a value that is not UTF-8 text, which `call` would garble. */
+  callBuffer(...words: Words): Promise<unknown>;
   multi(commands: Words[]): Promise<unknown[]>;
 }
 
@@ -45,7 +47,7 @@ export async function fenced<Result>(
   checkType("key", options.key, "string");
   const { names, token } = presented(lock);
 
-  async function multi(commands: Words[]): Promise<unknown[]> {
+  async function run(method: "call" | "callBuffer", commands: Words[]): Promise<unknown[]> {
     const build = (keyPrefix?: string) =>
       commands.map(([name, ...args]) => new Command(name.toLowerCase(), args as string[], { keyPrefix }));
     // The driver puts its prefix on a script's keys, but cannot know that some of its arguments are keys too.
@@ -55,14 +57,26 @@ export async function fenced<Result>(
       name,
       ...(args as string[]),
     ]);
-    const reply = await redis.eval(FENCE, keys.length, ...keys, `${token}`, names.length, ...names, ...words);
-    const [accepted, result, highest] = reply as [number | string, unknown, string];
+    const reply = await redis[method]("eval", [
+      FENCE,
+      keys.length,
+      ...keys,
+      `${token}`,
+      names.length,
+      ...names,
+      ...words,
+    ]);
+    const [accepted, result, highest] = reply as [number | string, unknown, string | Buffer];
     if (Number(accepted) === 1) return result as unknown[];
-    throw new StaleTokenError(result as string, token, BigInt(highest));
+    throw new StaleTokenError(String(result), token, BigInt(String(highest)));
   }
 
-  await multi([]);
-  return await work({ multi, call: async (...words) => (await multi([words]))[0] });
+  await run("call", []);
+  return await work({
+    multi: (commands) => run("call", commands),
+    call: async (...words) => (await run("call", [words]))[0],
+    callBuffer: async (...words) => (await run("callBuffer", [words]))[0],
+  });
 }
 
 /** Forgets unused resources, whose old tokens are still refused. Resolves with how many. */

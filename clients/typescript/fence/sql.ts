@@ -26,18 +26,6 @@ export interface Dialect<Connection> {
   run(connection: Connection, sql: string, values: unknown[]): Promise<{ rows: unknown[][]; count: number }>;
 }
 
-const lastUse = new WeakMap<object, Promise<unknown>>();
-
-/** Transactions on a lone connection take turns, or one's commit would end another's. */
-export function inTurn<Result>(connection: object, task: () => Promise<Result>): Promise<Result> {
-  const result = (lastUse.get(connection) ?? Promise.resolve()).then(task);
-  lastUse.set(
-    connection,
-    result.catch(() => {}),
-  );
-  return result;
-}
-
 /** Sorts out the arguments of `fenced`, whose options are optional. */
 export function optionsAndWork<Connection, Result>(
   third: FenceOptions | Work<Connection, Result>,
@@ -67,10 +55,15 @@ export class SqlGuard<Connection> {
     if (options.row !== undefined) return await this.#fenceRow(transaction, lock.name, token, options.row);
     const { run } = this.dialect;
     for (const name of names) await run(transaction, this.#sql.present, [Buffer.from(name), `${token}`]);
+    let refusal: StaleTokenError | undefined;
     for (const name of names) {
       const highest = BigInt(String((await run(transaction, this.#sql.highest, [Buffer.from(name)])).rows[0]?.[0]));
-      if (highest > token) throw new StaleTokenError(name, token, highest);
+      if (highest <= token) continue;
+      // If the caller commits after all, a new row must not keep a token from below the floor.
+      await run(transaction, this.#sql.present, [Buffer.from(name), `${highest}`]);
+      refusal ??= new StaleTokenError(name, token, highest);
     }
+    if (refusal) throw refusal;
   }
 
   /** Each statement commits by itself. */
@@ -97,19 +90,24 @@ export class SqlGuard<Connection> {
     const where = (skip: number) =>
       keys.map((key, index) => `${quote(key)} = ${placeholder(skip + index + 1)}`).join(" AND ");
 
-    const { rows } = await run(
-      transaction,
-      `SELECT concat(coalesce(${column}, 0)) FROM ${table} WHERE ${where(0)} FOR UPDATE`,
-      values,
-    );
-    if (rows.length !== 1)
+    const read = async () => {
+      const sql = `SELECT concat(coalesce(${column}, 0)) FROM ${table} WHERE ${where(0)} FOR UPDATE`;
+      const { rows } = await run(transaction, sql, values);
+      if (rows.length === 1) return String(rows[0]?.[0]);
       throw new InvalidArgumentError(`row.where must match one row of ${table}, and matches ${rows.length}`);
-    const highest = BigInt(String(rows[0]?.[0]));
+    };
+    const unfit = () => new InvalidArgumentError(`${column} of ${table} must be a bigint`);
+
+    const digits = await read();
+    if (!/^-?\d+$/.test(digits)) throw unfit();
+    const highest = BigInt(digits);
     if (highest > token) throw new StaleTokenError(name, token, highest);
-    if (highest < token)
-      await run(transaction, `UPDATE ${table} SET ${column} = ${placeholder(1)} WHERE ${where(1)}`, [
-        `${token}`,
-        ...values,
-      ]);
+    if (highest === token) return;
+    await run(transaction, `UPDATE ${table} SET ${column} = ${placeholder(1)} WHERE ${where(1)}`, [
+      `${token}`,
+      ...values,
+    ]);
+    // A narrow column can round or clamp the token with no error, and would then accept every stale one.
+    if ((await read()) !== `${token}`) throw unfit();
   }
 }

@@ -1,0 +1,99 @@
+// Keeps a user's work inside its fenced transaction, on any SQL driver.
+
+import { AsyncLocalStorage } from "node:async_hooks";
+import { inspect } from "node:util";
+import { InvalidArgumentError } from "../errors.js";
+import { type Fenceable, presented } from "./guard.js";
+import type { Work } from "./sql.js";
+
+const MOST_ATTEMPTS = 10;
+
+export const endedEarly = () =>
+  new Error("the transaction ended early, as by COMMIT, DDL or a deadlock, so what came after was not fenced");
+
+interface Running {
+  /** The transaction's connection, under each object that stands for it. */
+  connection: object[];
+  database: object;
+  /** One for each row of the fence that it has locked. */
+  claims: string[];
+  ended: boolean;
+}
+
+const enclosing = new AsyncLocalStorage<Running[]>();
+const lastUse = new WeakMap<object, Promise<unknown>>();
+
+/** Transactions on a lone connection take turns, or one's commit would end another's. */
+export function inTurn<Result>(connection: object, task: () => Promise<Result>): Promise<Result> {
+  if (running().some((outer) => outer.database === connection || outer.connection.includes(connection)))
+    throw new InvalidArgumentError("this connection is in a fenced transaction already, and they do not nest");
+  const result = (lastUse.get(connection) ?? Promise.resolve()).then(task);
+  lastUse.set(
+    connection,
+    result.catch(() => {}),
+  );
+  return result;
+}
+
+/**
+ * Runs `transact`, which fences a transaction and then calls `begin`. While the user's work has not begun, losing a
+ * race for the fence's row costs only another attempt.
+ */
+export async function confine<Connection extends object, Result>(
+  { database, lock, row, work }: { database: object; lock: Fenceable; row: unknown; work: Work<Connection, Result> },
+  lostRace: (error: { code?: string }) => boolean,
+  transact: (begin: (connection: Connection) => Promise<Result>) => Promise<Result>,
+): Promise<Result> {
+  const { names, token } = presented(lock);
+  const claims = (row === undefined ? names : [inspect(row, { sorted: true })]).map((each) => `${token} ${each}`);
+  if (running().some((outer) => outer.database === database && outer.claims.some((each) => claims.includes(each))))
+    throw new InvalidArgumentError("this would wait for the fenced transaction around it; use that one's `tx`");
+
+  let begun = false;
+  async function begin(connection: Connection): Promise<Result> {
+    begun = true;
+    const state: Running = { connection: [connection], database, claims, ended: false };
+    const transaction = closable(connection, state);
+    state.connection.push(transaction);
+    try {
+      return await enclosing.run([...running(), state], () => work(transaction));
+    } finally {
+      state.ended = true;
+    }
+  }
+  return await retrying(
+    () => transact(begin),
+    (error) => !begun && lostRace(error),
+  );
+}
+
+export async function retrying<Result>(
+  task: () => Promise<Result>,
+  when: (error: { code?: string }) => boolean,
+): Promise<Result> {
+  for (let attempt = 1; ; attempt++) {
+    try {
+      return await task();
+    } catch (error) {
+      if (attempt === MOST_ATTEMPTS || !when(error as { code?: string })) throw error;
+    }
+  }
+}
+
+function running(): Running[] {
+  return (enclosing.getStore() ?? []).filter(({ ended }) => !ended);
+}
+
+/** A late statement, as from the other half of a failed `Promise.all`, would run unfenced or in another's transaction. */
+function closable<Connection extends object>(connection: Connection, state: Running): Connection {
+  return new Proxy(connection, {
+    get(target, key) {
+      const value = Reflect.get(target, key);
+      if ((key !== "query" && key !== "execute") || typeof value !== "function") return value;
+      return (...args: unknown[]) =>
+        state.ended
+          ? Promise.reject(new Error("this fenced transaction has ended; await every statement inside `fenced`"))
+          : value.apply(target, args);
+    },
+  });
+}
