@@ -10,6 +10,7 @@ import type { Metrics } from "../telemetry/metrics.js";
 import { readStatus } from "./status.js";
 
 const PAGE_DIRECTORY = join(dirname(require.resolve("tenure/package.json")), "src/http/page");
+const MOST_STATUS_READS = 32;
 const STATUSES: Partial<Record<Reason, number>> = {
   INVALID_ARGUMENT: 400,
   UNAUTHENTICATED: 401,
@@ -43,6 +44,7 @@ export function routesOf(site: Site): Map<string, Route> {
     const body = readFileSync(join(PAGE_DIRECTORY, name), "utf8");
     return () => ({ status: 200, type, body });
   };
+  const underWay = new Set<object>();
   return new Map<string, Route>([
     ["/", file("index.html", "text/html")],
     ["/page.mjs", file("page.mjs", "text/javascript")],
@@ -54,11 +56,16 @@ export function routesOf(site: Site): Map<string, Route> {
       "/metrics",
       async () => ({ status: 200, type: "text/plain; version=0.0.4", body: await site.metrics.registry.metrics() }),
     ],
-    ["/status", (request, query) => status(site, request, query)],
+    ["/status", (request, query) => status(site, underWay, request, query)],
   ]);
 }
 
-async function status(site: Site, request: IncomingMessage, query: URLSearchParams): Promise<Reply> {
+async function status(
+  site: Site,
+  underWay: Set<object>,
+  request: IncomingMessage,
+  query: URLSearchParams,
+): Promise<Reply> {
   const json = (status: number, value: object) => ({ status, type: "application/json", body: JSON.stringify(value) });
   const namespace = query.get("namespace") || "default";
   try {
@@ -66,10 +73,16 @@ async function status(site: Site, request: IncomingMessage, query: URLSearchPara
       checkConnection(site, request) ??
       site.gate.check({ authorization: request.headers.authorization, namespace, role: "read" });
     if (refusal) throw refusal;
+    // The page shares the limit on calls with `tenure revoke`, and must leave room for it.
+    if (underWay.size >= MOST_STATUS_READS)
+      throw new Refusal("LIMIT_EXCEEDED", "too many pages are being read at once");
+    underWay.add(request);
     return json(200, await readStatus(site.caller, namespace, query.get("prefix") ?? ""));
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     return json(STATUSES[error.reason] ?? 503, error);
+  } finally {
+    underWay.delete(request);
   }
 }
 

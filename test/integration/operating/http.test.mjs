@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import http from "node:http";
 import https from "node:https";
+import { connect } from "node:net";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
@@ -160,6 +161,13 @@ test("with no keys it stays on loopback, answers no other site's name, and chang
     await status("/%2e%2e/package.json"),
     await status("/status?namespace=%7B"),
   ]).toEqual([405, 404, 400]);
+  await using client = await sdk.connect({ address: server.address });
+  await client.acquire("a");
+  const flood = connect(new URL(/at (\S+)/.exec(server.process.stdout)[1]).port, "127.0.0.1");
+  flood.write("GET /status HTTP/1.1\r\nHost: localhost\r\n\r\n".repeat(1_000));
+  await once(flood, "data");
+  expect(await client.revoke("a"), "a flood of page reads must leave room for it").toHaveLength(1);
+  flood.destroy();
   const taken = await command([
     "serve",
     "--listen",

@@ -20,8 +20,8 @@ end
 function outcomes.reported(job, run, claim)
   local report = input.report
   if claim.produces then
-    -- The counts differ if Redis has lost part of the list.
-    if report.error or report.count ~= run.total then return drop_list(job, run, report.error) end
+    if report.error then return drop_list(job, run, report.error) end
+    if report.count ~= run.total then return drop_list(job, run, 'Redis does not have the whole list') end
     run.sealed, run.error = true, nil
     return
   end
