@@ -257,4 +257,5 @@ test("a coordinator exits on SIGTERM though a client never closes its connection
   await (await scene.client({ via: relay, ttlMs: 1_500 })).acquire("x");
   relay.discard();
   expect(await coordinator.stop("SIGTERM")).toMatchObject({ code: 0 });
+  await (await scene.client()).acquire("x");
 });

@@ -21,7 +21,7 @@ async function work() {
 
   async function deposit(store, lock) {
     const balance = Number(await store.call("GET", "balance"));
-    await say(`reads ${balance}, with token …${lock.token % 1_000_000n}`, { freezes: mustFreeze });
+    await say(`reads ${balance}, with token ${lock.token}`, { freezes: mustFreeze });
     if (mustFreeze) process.kill(process.pid, "SIGSTOP");
     mustFreeze = false;
     await store.call("SET", "balance", balance + 1);
