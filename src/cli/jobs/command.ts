@@ -20,17 +20,8 @@ export function addJobs(program: Command): void {
   const add = (usage: string, description: string, isDefault = false) =>
     addConnectionFlags(jobs.command(usage, { isDefault }).description(description).option("--json", "print JSON"));
 
-  add("ls", "list the jobs and their progress (the default)", true).action((flags: Flags) =>
-    withClient(flags, async (client) => {
-      const list = (await collect(client.jobs())).sort((a, b) => (a.name < b.name ? -1 : 1));
-      print(flags, list, jobsAsTable(list));
-    }),
-  );
-  add("show <name>", "list a job's runs, newest first").action((name: string, flags: Flags) =>
-    withJob(name, flags, async (job) => {
-      const runs = await job.runs();
-      print(flags, runs, runsAsTable(runs));
-    }),
+  add("show [name]", "list the jobs and their progress, or one job's runs (the default)", true).action(
+    (name: string | undefined, flags: Flags) => (name === undefined ? listJobs(flags) : listRuns(name, flags)),
   );
   add("trigger <name>", "queue a run")
     .option("--key <key>", "run only once under this key, such as a date")
@@ -54,6 +45,20 @@ export function addJobs(program: Command): void {
   add("delete <name>", "forget a job that has no workers, with its history").action((name: string, flags: Flags) =>
     withJob(name, flags, (job) => job.delete()),
   );
+}
+
+function listJobs(flags: Flags): Promise<void> {
+  return withClient(flags, async (client) => {
+    const jobs = (await collect(client.jobs())).sort((a, b) => (a.name < b.name ? -1 : 1));
+    print(flags, jobs, jobsAsTable(jobs));
+  });
+}
+
+function listRuns(name: string, flags: Flags): Promise<void> {
+  return withJob(name, flags, async (job) => {
+    const runs = await job.runs();
+    print(flags, runs, runsAsTable(runs));
+  });
 }
 
 async function trigger(job: Job, flags: Flags): Promise<void> {
