@@ -1,0 +1,319 @@
+package tenure.conformance;
+
+import static tenure.conformance.Command.map;
+
+import com.google.gson.JsonElement;
+import java.nio.file.Files;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.ZoneId;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executors;
+import javax.sql.DataSource;
+import tenure.Election;
+import tenure.Fence;
+import tenure.FenceRow;
+import tenure.Fenceable;
+import tenure.Grant;
+import tenure.HolderInfo;
+import tenure.Job;
+import tenure.JobInfo;
+import tenure.LockInfo;
+import tenure.LockOptions;
+import tenure.RunInfo;
+import tenure.TenureClient;
+
+/** What each command does. */
+final class Operations {
+  private static final Map<Integer, TenureClient> CLIENTS = new ConcurrentHashMap<>();
+  private static final Map<Integer, Grant> LOCKS = new ConcurrentHashMap<>();
+  private static final Map<Integer, Job<JsonElement>> JOBS = new ConcurrentHashMap<>();
+
+  private Operations() {}
+
+  static Map<String, Object> run(Command c) throws Exception {
+    var client = c.has("client") ? CLIENTS.get(c.number("client")) : null;
+    var lock = c.has("lock") ? LOCKS.get(c.number("lock")) : null;
+    var job = c.has("job") ? JOBS.get(c.number("job")) : null;
+    String name = c.text("name");
+    switch (c.text("op")) {
+      case "connect" -> CLIENTS.put(c.number("id"), connect(c));
+      case "close" -> client.close();
+      case "release" -> lock.release();
+      case "watchLeader" ->
+          client
+              .election(name)
+              .watch()
+              .forEach(leader -> c.say("event", "leader", "leader", leader(leader)));
+      case "watch" ->
+          (name == null ? client.watchPrefix(c.text("prefix")) : client.watch(name))
+              .forEach(
+                  each ->
+                      c.say(
+                          "event",
+                          "change",
+                          "name",
+                          each.name(),
+                          "tokens",
+                          tokens(each.holders()),
+                          "waiters",
+                          each.waiters()));
+      case "job" -> JOBS.put(c.number("id"), openJob(c, client));
+      case "closeJob" -> job.close();
+      case "deleteJob" -> job.delete();
+      case "installFence" -> Fence.install(database(c));
+      case "fenced" -> fenced(c);
+      case "count" -> count(c, client);
+      default -> {
+        return job == null ? ask(c, client, lock, name) : askJob(c, job);
+      }
+    }
+    return map();
+  }
+
+  private static Map<String, Object> ask(Command c, TenureClient client, Grant lock, String name)
+      throws Exception {
+    return switch (c.text("op")) {
+      case "acquire" -> keep(c, client.acquire(c.names(), options(c)));
+      case "try" ->
+          client
+              .tryAcquire(c.names(), options(c))
+              .map(grant -> keep(c, grant))
+              .orElse(map("token", null));
+      case "scope" ->
+          map(
+              "result",
+              client.withLock(
+                  c.names(),
+                  options(c),
+                  grant ->
+                      c.ask("body", grant::onLoss, "token", "" + grant.token())
+                          .fields()
+                          .get("value")));
+      case "held" -> map("held", lock.isHeld());
+      case "campaign" -> keep(c, client.election(name).campaign(c.text("value"), options(c)));
+      case "leader" -> map("leader", leader(client.election(name).leader()));
+      case "locks" ->
+          map(
+              "names",
+              client.locks(c.has("prefix") ? c.text("prefix") : "").stream()
+                  .map(LockInfo::name)
+                  .toList());
+      case "inspect" -> {
+        var found = client.inspect(name).lock();
+        yield map("tokens", tokens(found.holders()), "waiters", found.waiters());
+      }
+      case "checkToken" -> map("current", client.checkToken(name, c.token()));
+      case "revoke" ->
+          map(
+              "tokens",
+              tokens(
+                  c.has("token") ? client.revoke(name, c.token(), "") : client.revoke(name, "")));
+      case "oncePer" ->
+          map(
+              "due",
+              lock == null
+                  ? client.oncePer(name, c.time("periodMs"))
+                  : client.oncePer(lock, c.time("periodMs")));
+      case "next" ->
+          map(
+              "first",
+              ""
+                  + client
+                      .sequence(name, () -> seed(c))
+                      .nextBlock(c.has("count") ? c.number("count") : 1));
+      case "jobs" -> map("names", client.jobs().stream().map(JobInfo::name).toList());
+      case "pruneFence" -> map("count", Fence.prune(database(c), c.time("unusedMs")));
+      case "cycles" -> {
+        cycles(client, c.number("names"), c.time("warmUpMs"));
+        yield map("perSecond", cycles(client, c.number("names"), c.time("durationMs")));
+      }
+      default -> throw new IllegalArgumentException(c.text("op"));
+    };
+  }
+
+  private static Map<String, Object> askJob(Command c, Job<JsonElement> job)
+      throws InterruptedException {
+    return switch (c.text("op")) {
+      case "trigger" -> {
+        var run = job.trigger(c.text("key"), c.list("items"), null);
+        yield map("runId", run.runId(), "created", run.created());
+      }
+      case "waitRun" -> {
+        var run = job.await(c.text("runId"));
+        yield map(
+            "state",
+            run.state().name().toLowerCase(Locale.ROOT),
+            "total",
+            run.total(),
+            "done",
+            run.done(),
+            "setAside",
+            run.setAside());
+      }
+      case "runs" -> map("runIds", job.runs().stream().map(RunInfo::id).toList());
+      case "setAside" -> map("items", job.setAside(""));
+      case "retryRun" -> map("runId", job.retry(""));
+      case "cancelRun" -> map("runId", job.cancel(""));
+      default -> throw new IllegalArgumentException(c.text("op"));
+    };
+  }
+
+  private static TenureClient connect(Command c) throws InterruptedException {
+    return TenureClient.builder()
+        .address(c.text("address"))
+        .namespace(c.text("namespace"))
+        .ttl(c.time("ttlMs"))
+        .dropGrace(c.time("dropGraceMs"))
+        .label(c.text("label"))
+        .apiKey(c.text("apiKey"))
+        .caFile(c.path("caFile"))
+        .clientCertificate(c.path("certFile"), c.path("keyFile"))
+        .onDisconnected(error -> c.say("event", "disconnected", "message", error.getMessage()))
+        .connect();
+  }
+
+  private static LockOptions options(Command c) {
+    var options = c.is("shared") ? LockOptions.shared() : LockOptions.exclusive();
+    if (c.has("limit"))
+      options = LockOptions.semaphore(c.number("limit"), c.has("weight") ? c.number("weight") : 1);
+    if (c.has("maxHoldMs")) options = options.maxHold(c.time("maxHoldMs"));
+    if (c.has("value")) options = options.value(c.text("value"));
+    if (c.has("waitMs")) options = options.waitAtMost(c.time("waitMs"));
+    return options.onQueued(status -> c.say("event", "queued", "position", status.position()));
+  }
+
+  private static Map<String, Object> keep(Command c, Grant lock) {
+    LOCKS.put(c.number("id"), lock);
+    lock.onLoss(loss -> c.say("event", "lost", "at", System.currentTimeMillis()));
+    return map("token", "" + lock.token());
+  }
+
+  private static List<String> tokens(List<HolderInfo> holders) {
+    return holders.stream().map(holder -> "" + holder.token()).toList();
+  }
+
+  private static Map<String, Object> leader(Optional<Election.Leader> leader) {
+    return leader.map(each -> map("value", each.value(), "token", "" + each.token())).orElse(null);
+  }
+
+  private static long seed(Command c) {
+    var answer = c.ask("seed", listener -> {});
+    return answer.has("value") ? Long.parseLong(answer.text("value")) : 0;
+  }
+
+  private static Job<JsonElement> openJob(Command c, TenureClient client)
+      throws InterruptedException {
+    var job = client.job(c.text("name"), JsonElement.class);
+    if (c.has("schedule")) job.schedule(c.text("schedule"));
+    if (c.has("timeZone")) job.timeZone(ZoneId.of(c.text("timeZone")));
+    if (c.has("batchSize")) job.batchSize(c.number("batchSize"));
+    if (c.has("concurrency")) job.concurrency(c.number("concurrency"));
+    if (c.has("maxAttempts")) job.maxAttempts(c.number("maxAttempts"));
+    if (c.has("backoffMs")) job.backoff(c.time("backoffMs"));
+    if (c.is("produces")) {
+      job.produce(
+          (claim, items) -> {
+            var answer =
+                c.ask(
+                    "produce",
+                    claim::onLoss,
+                    "runId",
+                    claim.runId(),
+                    "key",
+                    claim.key().orElse(null),
+                    "scheduledAt",
+                    claim.scheduledAt().map(Instant::toEpochMilli).orElse(null),
+                    "attempt",
+                    claim.attempt());
+            if (answer.has("value")) answer.list("value").forEach(items);
+          });
+    }
+    if (c.is("consumes"))
+      job.consume(
+          (item, claim) ->
+              c.ask(
+                  "consume",
+                  claim::onLoss,
+                  "item",
+                  item,
+                  "token",
+                  "" + claim.token(),
+                  "attempt",
+                  claim.attempt()));
+    return job.open();
+  }
+
+  private static DataSource database(Command c) throws SQLException {
+    var database = c.part("database");
+    String rest =
+        "://127.0.0.1:"
+            + database.number("port")
+            + "/"
+            + database.text("name")
+            + "?user="
+            + database.text("user");
+    if (database.text("kind").equals("mysql"))
+      return new org.mariadb.jdbc.MariaDbDataSource("jdbc:mariadb" + rest);
+    var source = new org.postgresql.ds.PGSimpleDataSource();
+    source.setUrl("jdbc:postgresql" + rest);
+    return source;
+  }
+
+  private static void fenced(Command c) throws SQLException {
+    var row =
+        c.has("row")
+            ? new FenceRow(c.part("row").text("table"), Map.of("id", c.part("row").number("id")))
+            : null;
+    Fence.fenced(
+        database(c),
+        Fenceable.of(c.text("name"), c.token()),
+        row,
+        transaction -> {
+          try (var statement = transaction.createStatement()) {
+            statement.execute(c.text("sql"));
+          }
+          return c.ask("body", listener -> {});
+        });
+  }
+
+  private static void count(Command c, TenureClient client) throws Exception {
+    for (int time = 0; time < c.number("times"); time++) {
+      try (var lock = client.acquire(c.text("name"))) {
+        String lines = Files.readString(c.path("file"));
+        Thread.sleep(1);
+        Files.writeString(c.path("file"), lines + lock.token() + "\n");
+      }
+    }
+  }
+
+  private static double cycles(TenureClient client, int names, Duration duration) throws Exception {
+    long started = System.nanoTime();
+    var loops = new ArrayList<Callable<Long>>();
+    while (loops.size() < names) {
+      String name = "name/" + loops.size();
+      loops.add(
+          () -> {
+            long cycles = 0;
+            for (; System.nanoTime() - started < duration.toNanos(); cycles++)
+              client.acquire(name).release();
+            return cycles;
+          });
+    }
+    var threads = Executors.newFixedThreadPool(names);
+    try {
+      long total = 0;
+      for (var loop : threads.invokeAll(loops)) total += loop.get();
+      return total * 1e9 / (System.nanoTime() - started);
+    } finally {
+      threads.shutdown();
+    }
+  }
+}

@@ -1,0 +1,40 @@
+package tenure;
+
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+
+/** A timer on the loop that is cheap to postpone. */
+final class Alarm {
+  private final Runnable action;
+  private Future<?> scheduled;
+  private double scheduledFor;
+  private double dueAt;
+
+  Alarm(Runnable action) {
+    this.action = action;
+  }
+
+  boolean isSet() {
+    return scheduled != null;
+  }
+
+  void set(double ms) {
+    dueAt = Moment.monotonicMs() + ms;
+    if (isSet() && scheduledFor <= dueAt) return;
+    cancel();
+    scheduledFor = dueAt;
+    scheduled = Loop.THREAD.schedule(this::ring, (long) (ms * 1e6), TimeUnit.NANOSECONDS);
+  }
+
+  void cancel() {
+    if (isSet()) scheduled.cancel(false);
+    scheduled = null;
+  }
+
+  private void ring() {
+    scheduled = null;
+    double leftMs = dueAt - Moment.monotonicMs();
+    if (leftMs > 0) set(leftMs);
+    else action.run();
+  }
+}

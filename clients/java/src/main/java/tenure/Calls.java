@@ -1,0 +1,117 @@
+package tenure;
+
+import io.grpc.CallOptions;
+import io.grpc.MethodDescriptor;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * The calls that stand apart from the lease's stream. Each is safe to repeat, and blocks its
+ * caller.
+ */
+final class Calls {
+  final Signal<ClientClosedException> closed = new Signal<>();
+  final Endpoints endpoints;
+
+  Calls(Endpoints endpoints) {
+    this.endpoints = endpoints;
+  }
+
+  /** Tries each address in turn until one can answer. */
+  <Q, A> A once(MethodDescriptor<Q, A> method, Q request, Signal<?>... signals)
+      throws InterruptedException {
+    for (int left = endpoints.addresses.size() - 1; ; left--) {
+      try {
+        return send(method, request, signals);
+      } catch (TenureException error) {
+        if (left == 0 || !blamesCoordinator(error)) throw error.here();
+      }
+    }
+  }
+
+  /** Waits out an outage or a recovery. */
+  <Q, A> A patiently(MethodDescriptor<Q, A> method, Q request, Signal<?>... signals)
+      throws InterruptedException {
+    return within(Double.POSITIVE_INFINITY, method, request, signals);
+  }
+
+  /** The same, but after {@code waitMs} it throws the reason why the service is unavailable. */
+  <Q, A> A within(double waitMs, MethodDescriptor<Q, A> method, Q request, Signal<?>... signals)
+      throws InterruptedException {
+    double until = Moment.monotonicMs() + waitMs;
+    for (int failures = 0; ; failures++) {
+      try {
+        return once(method, request, signals);
+      } catch (UnavailableException error) {
+        if (Moment.monotonicMs() >= until) throw error;
+        backOff(failures, signals);
+      }
+    }
+  }
+
+  void backOff(int failures, Signal<?>... signals) throws InterruptedException {
+    double ms =
+        Math.min(40 * Math.pow(2, failures), 1_000)
+            * ThreadLocalRandom.current().nextDouble(0.5, 1);
+    var pause = new CompletableFuture<Boolean>();
+    Loop.THREAD.schedule(() -> pause.complete(true), (long) ms, TimeUnit.MILLISECONDS);
+    Signal.await(pause, withClosed(signals));
+  }
+
+  void close() {
+    closed.fire(new ClientClosedException());
+    Loop.post(endpoints::close);
+  }
+
+  /** Whether another coordinator might do better. All would say the same of a recovery. */
+  static boolean blamesCoordinator(TenureException error) {
+    return error instanceof UnavailableException && error.reason() != Reason.RECOVERING;
+  }
+
+  private <Q, A> A send(MethodDescriptor<Q, A> method, Q request, Signal<?>... signals)
+      throws InterruptedException {
+    if (Thread.interrupted()) throw new InterruptedException();
+    for (var signal : signals) signal.check();
+    var answer = new CompletableFuture<A>();
+    Loop.post(() -> start(method, request, answer));
+    try {
+      return Signal.await(answer, withClosed(signals));
+    } finally {
+      answer.cancel(false);
+    }
+  }
+
+  private <Q, A> void start(MethodDescriptor<Q, A> method, Q request, CompletableFuture<A> answer) {
+    if (closed.fired() || answer.isDone()) return;
+    var endpoint = endpoints.shared();
+    var call =
+        endpoint.start(
+            method,
+            CallOptions.DEFAULT.withDeadlineAfter(4, TimeUnit.SECONDS),
+            answer::complete,
+            ending -> {
+              if (answer.isDone()) return;
+              var error =
+                  ending == null ? endpoint.unreachable("the call ended with no answer") : ending;
+              if (blamesCoordinator(error)) endpoints.discard(endpoint);
+              answer.completeExceptionally(error);
+            });
+    call.request(1);
+    call.sendMessage(request);
+    call.halfClose();
+    answer.whenComplete(
+        (value, error) -> {
+          if (error != null) Loop.post(() -> call.cancel("nobody waits for the answer", null));
+        });
+  }
+
+  private List<Signal<?>> withClosed(Signal<?>... signals) {
+    var all = new ArrayList<Signal<?>>(Arrays.asList(signals));
+    all.add(closed);
+    return all;
+  }
+}

@@ -1,0 +1,62 @@
+package tenure;
+
+/** Until when Redis surely keeps the lease. Any thread may read it, and only the loop moves it. */
+final class Deadline {
+  private final Runnable onPassed;
+  private final Alarm alarm = new Alarm(this::ring);
+  private volatile Moment at;
+
+  Deadline(Runnable onPassed) {
+    this.onPassed = onPassed;
+  }
+
+  /** Reads the clocks, since timers may be late. */
+  double remainingMs() {
+    var moment = at;
+    return moment == null ? 0 : moment.remainingMs();
+  }
+
+  /** Runs {@code onPassed} if that is due. Returns whether time is left. */
+  boolean check() {
+    if (remainingMs() > 0) return true;
+    if (at != null) {
+      clear();
+      onPassed.run();
+    }
+    return false;
+  }
+
+  /** Counts from when the renewal was sent: Redis cannot have started its own count earlier. */
+  void renew(Moment sentAt, double ttlMs) {
+    check();
+    // The margin covers clocks that run at slightly different rates, and a late timer.
+    var next = sentAt.plus(ttlMs - Math.max(100, ttlMs * 0.03));
+    if (at == null || at.monotonic() <= next.monotonic()) set(next);
+  }
+
+  void shorten(double toMs) {
+    if (toMs < remainingMs()) set(Moment.now().plus(toMs));
+    check();
+  }
+
+  /** A copy that later renewals of this one do not move. */
+  Deadline freeze(Runnable onFrozenPassed) {
+    var frozen = new Deadline(onFrozenPassed);
+    frozen.set(at == null ? Moment.now() : at);
+    return frozen;
+  }
+
+  void clear() {
+    at = null;
+    alarm.cancel();
+  }
+
+  private void set(Moment moment) {
+    at = moment;
+    alarm.set(remainingMs());
+  }
+
+  private void ring() {
+    if (check()) alarm.set(remainingMs());
+  }
+}

@@ -1,0 +1,106 @@
+package tenure;
+
+import io.grpc.CallOptions;
+import io.grpc.ClientCall;
+import io.grpc.ManagedChannel;
+import io.grpc.Metadata;
+import io.grpc.MethodDescriptor;
+import io.grpc.Status;
+import io.grpc.netty.shaded.io.grpc.netty.NettyChannelBuilder;
+import io.grpc.netty.shaded.io.netty.channel.socket.nio.NioSocketChannel;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Consumer;
+
+/** A connection to one coordinator, which closes when its last user leaves. Used on the loop. */
+final class Endpoint {
+  private static final Metadata.Key<String> REASON = Endpoints.header("tenure-reason");
+  private static final Metadata.Key<String> RETRY_AFTER = Endpoints.header("tenure-retry-after-ms");
+
+  final String address;
+  final double dialledAt = Moment.monotonicMs();
+  private final Set<Object> users = new HashSet<>();
+  private final ManagedChannel channel;
+  private final Security security;
+  private final Metadata metadata;
+
+  Endpoint(String address, Security security, Metadata metadata) {
+    this.address = address;
+    this.security = security;
+    this.metadata = metadata;
+    channel =
+        security
+            .apply(NettyChannelBuilder.forTarget("dns:///" + address))
+            .eventLoopGroup(Loop.THREAD)
+            .channelType(NioSocketChannel.class)
+            .executor(Loop.THREAD)
+            // An application's proxy settings would otherwise capture the connection.
+            .proxyDetector(target -> null)
+            .disableRetry()
+            .disableServiceConfigLookUp()
+            .maxInboundMessageSize(Integer.MAX_VALUE)
+            .build();
+  }
+
+  void join(Object user) {
+    users.add(user);
+  }
+
+  void leave(Object user) {
+    if (users.remove(user) && users.isEmpty()) channel.shutdown();
+  }
+
+  /**
+   * Both listeners run on the loop, never inside this call. A call that ends with OK has a null
+   * error.
+   */
+  <Q, A> ClientCall<Q, A> start(
+      MethodDescriptor<Q, A> method,
+      CallOptions options,
+      Consumer<A> onMessage,
+      Consumer<TenureException> onEnd) {
+    var call = channel.newCall(method, options);
+    var headers = new Metadata();
+    headers.merge(metadata);
+    call.start(
+        new ClientCall.Listener<>() {
+          @Override
+          public void onMessage(A message) {
+            onMessage.accept(message);
+          }
+
+          @Override
+          public void onClose(Status status, Metadata trailers) {
+            onEnd.accept(status.isOk() ? null : errorOf(status, trailers));
+          }
+        },
+        headers);
+    return call;
+  }
+
+  UnavailableException unreachable(String cause) {
+    return new UnavailableException(
+        "cannot reach a coordinator at " + address + ": " + cause, Reason.UNREACHABLE, null);
+  }
+
+  /** The one place where a gRPC status becomes an error of ours. */
+  private TenureException errorOf(Status status, Metadata trailers) {
+    String text = Objects.requireNonNullElse(status.getDescription(), status.getCode().name());
+    String reason = trailers.get(REASON);
+    if (reason != null) {
+      String retryAfter = Objects.requireNonNullElse(trailers.get(RETRY_AFTER), "");
+      return TenureException.of(
+          Reason.named(reason),
+          text,
+          retryAfter.matches("\\d{1,12}") ? Duration.ofMillis(Long.parseLong(retryAfter)) : null);
+    }
+    // The rest of the text lists Netty's handlers.
+    text = text.lines().findFirst().orElse("");
+    var root = status.getCause();
+    while (root != null && root.getCause() != null) root = root.getCause();
+    if (root != null && root.getMessage() != null) text += " (" + root.getMessage() + ")";
+    return unreachable(text + security.advice(text));
+  }
+}

@@ -1,0 +1,92 @@
+package tenure;
+
+import io.grpc.Metadata;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.regex.Pattern;
+
+/** The coordinators' addresses, taken in turn, and what every call to them carries. */
+final class Endpoints {
+  private static final Pattern ADDRESS =
+      Pattern.compile("([\\w.-]+|\\[[\\da-fA-F:.]+])(?::(\\d{1,5}))?");
+
+  final List<String> addresses = new ArrayList<>();
+  private final Metadata metadata = new Metadata();
+  private final Security security;
+  private int sharedTurn;
+  private Endpoint shared;
+
+  Endpoints(ClientBuilder settings) {
+    for (String address :
+        ClientBuilder.orVariable(settings.address, "TENURE_ADDRESS", "127.0.0.1").split(",", -1)) {
+      addresses.add(parse(address));
+    }
+    // Clients spread over the coordinators, so that the death of one does not move them all at
+    // once.
+    Collections.rotate(addresses, ThreadLocalRandom.current().nextInt(addresses.size()));
+    String namespace = ClientBuilder.orVariable(settings.namespace, "TENURE_NAMESPACE", "default");
+    if (!namespace.matches("[\\w.-]{1,64}")) {
+      throw new InvalidArgumentException(
+          "a namespace has 1 to 64 ASCII letters, digits, \".\", \"_\" or \"-\"");
+    }
+    metadata.put(header("tenure-namespace"), namespace);
+    // A key that comes from a file often brings its newline.
+    String key = ClientBuilder.orVariable(settings.apiKey, "TENURE_API_KEY", "").strip();
+    if (!key.matches("[!-~]{0,512}")) {
+      throw new InvalidArgumentException(
+          "an API key is up to 512 printable ASCII characters, with no spaces");
+    }
+    if (!key.isEmpty()) metadata.put(header("authorization"), "Bearer " + key);
+    security = new Security(settings);
+  }
+
+  static Metadata.Key<String> header(String name) {
+    return Metadata.Key.of(name, Metadata.ASCII_STRING_MARSHALLER);
+  }
+
+  Endpoint dial(String address) {
+    return new Endpoint(address, security, metadata);
+  }
+
+  /** The connection that calls outside the lease share. */
+  Endpoint shared() {
+    if (shared == null) {
+      shared = dial(addresses.get(Math.floorMod(sharedTurn++, addresses.size())));
+      shared.join(this);
+    }
+    return shared;
+  }
+
+  /** Moves on from a connection that has failed. */
+  void discard(Endpoint endpoint) {
+    endpoint.leave(this);
+    if (endpoint == shared) shared = null;
+  }
+
+  void close() {
+    if (shared != null) discard(shared);
+  }
+
+  private static String parse(String text) {
+    var parts = ADDRESS.matcher(text.strip());
+    if (parts.matches()) {
+      int port = parts.group(2) == null ? 7420 : Integer.parseInt(parts.group(2));
+      // gRPC would refuse a host that is not fit for a URI only later, on the loop.
+      if (port >= 1 && port <= 65_535 && isHost(parts.group(1))) return parts.group(1) + ":" + port;
+    }
+    // Someone may have put a Redis URL here, with its password.
+    throw new InvalidArgumentException(
+        "an address is host:port, such as 127.0.0.1:7420, not "
+            + Checks.quote(text.replaceFirst("(?s).*@", "...@")));
+  }
+
+  private static boolean isHost(String host) {
+    try {
+      return new java.net.URI("//" + host).getHost() != null;
+    } catch (java.net.URISyntaxException malformed) {
+      return false;
+    }
+  }
+}

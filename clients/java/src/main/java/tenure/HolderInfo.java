@@ -1,0 +1,40 @@
+package tenure;
+
+import java.time.Duration;
+import java.util.List;
+import tenure.gen.Holder;
+
+/**
+ * A grant, or a request that waits for one.
+ *
+ * @param token zero while it waits
+ * @param age since it joined the queue, or was granted
+ * @param timeLeft until its lease expires, unless that is renewed
+ * @param weight zero if exclusive, 1 if shared, or its share of a semaphore
+ * @param revoked it has been told to let go
+ */
+public record HolderInfo(
+    long token,
+    String leaseId,
+    OwnerInfo owner,
+    Duration age,
+    Duration timeLeft,
+    int weight,
+    String value,
+    boolean revoked) {
+  static List<HolderInfo> of(List<Holder> holders) {
+    return holders.stream()
+        .map(
+            each ->
+                new HolderInfo(
+                    each.getToken(),
+                    each.getLeaseId(),
+                    OwnerInfo.of(each.getOwner()),
+                    Wire.duration(each.getAge()),
+                    Wire.duration(each.getTimeLeft()),
+                    each.getWeight(),
+                    each.getValue(),
+                    each.getRevoked()))
+        .toList();
+  }
+}

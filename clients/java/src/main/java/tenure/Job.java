@@ -1,0 +1,174 @@
+package tenure;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Set;
+import java.util.UUID;
+import tenure.gen.CancelRunRequest;
+import tenure.gen.DeleteJobRequest;
+import tenure.gen.JobServiceGrpc;
+import tenure.gen.ListRunsRequest;
+import tenure.gen.ListSetAsideRequest;
+import tenure.gen.RetryRunRequest;
+import tenure.gen.TriggerRunRequest;
+
+/**
+ * A job that runs once across a fleet. Where a run's id may be empty, the method says which run is
+ * meant.
+ */
+public final class Job<T> implements AutoCloseable {
+  /** {@code created} is false if the job has already run under the key. */
+  public record Triggered(String runId, boolean created) {}
+
+  /** An item that used up its attempts, with its last error. */
+  public record SetAside<T>(T item, String error) {}
+
+  private final Calls calls;
+  private final String name;
+  private final Items<T> items;
+  private final Signal<Worker.Stopped> stopping;
+  private final List<Thread> workers;
+
+  Job(
+      Calls calls,
+      String name,
+      Items<T> items,
+      Signal<Worker.Stopped> stopping,
+      List<Thread> workers) {
+    this.calls = calls;
+    this.name = name;
+    this.items = items;
+    this.stopping = stopping;
+    this.workers = workers;
+  }
+
+  public String name() {
+    return name;
+  }
+
+  /** Queues a run, and does not wait for it. It does wait out an outage. */
+  public Triggered trigger() throws InterruptedException {
+    return trigger(null, null, null);
+  }
+
+  /**
+   * The same with options, each of which may be null.
+   *
+   * @param key a job runs once under a key
+   * @param list the run's items, in place of the producer's
+   * @param wait how long to wait out an outage
+   */
+  public Triggered trigger(String key, Iterable<? extends T> list, Duration wait)
+      throws InterruptedException {
+    var request =
+        TriggerRunRequest.newBuilder().setName(name).setRequestId(UUID.randomUUID().toString());
+    if (key != null) request.setKey(Checks.text("a key", key, 1, 256));
+    if (list != null) {
+      var texts = request.getItemsBuilder();
+      for (T item : list) texts.addItems(items.encode(item));
+    }
+    double waitMs = wait == null ? Double.POSITIVE_INFINITY : Checks.waiting(wait).toMillis();
+    var answer = calls.within(waitMs, JobServiceGrpc.getTriggerRunMethod(), request.build());
+    return new Triggered(answer.getRunId(), answer.getCreated());
+  }
+
+  /** Returns once the run has ended, however it did. */
+  public RunInfo await(String runId) throws InterruptedException {
+    var request =
+        ListRunsRequest.newBuilder()
+            .setName(name)
+            .setRunId(Checks.text("a run's id", runId, 1, 512))
+            .build();
+    for (int looks = 0; ; looks = Math.min(looks + 1, 3)) {
+      var runs = calls.patiently(JobServiceGrpc.getListRunsMethod(), request).getRunsList();
+      if (runs.isEmpty()) throw new NotFoundException("the job has no run " + Checks.quote(runId));
+      if (runs.get(0).hasEndedAt()) return RunInfo.of(runs.get(0));
+      calls.backOff(looks);
+    }
+  }
+
+  /** Those that are queued, under way or kept as history, newest first. */
+  public List<RunInfo> runs() throws InterruptedException {
+    var request = ListRunsRequest.newBuilder().setName(name).build();
+    return calls.once(JobServiceGrpc.getListRunsMethod(), request).getRunsList().stream()
+        .map(RunInfo::of)
+        .toList();
+  }
+
+  /** The items that a run has set aside. With an empty id, the run is the one that failed last. */
+  public List<SetAside<T>> setAside(String runId) throws InterruptedException {
+    var request =
+        ListSetAsideRequest.newBuilder()
+            .setName(name)
+            .setRunId(Checks.text("a run's id", runId, 0, 512));
+    var found = new ArrayList<SetAside<T>>();
+    while (true) {
+      var page = calls.once(JobServiceGrpc.getListSetAsideMethod(), request.build());
+      if (page.getItemsCount() == 0) return found;
+      for (var item : page.getItemsList())
+        found.add(new SetAside<>(items.decode(item.getText()), item.getError()));
+      request.setRunId(page.getRunId()).setOffset(found.size());
+    }
+  }
+
+  /**
+   * Queues a failed run again with what it set aside, and returns its id. With an empty id, the
+   * last that failed.
+   */
+  public String retry(String runId) throws InterruptedException {
+    var request =
+        RetryRunRequest.newBuilder()
+            .setName(name)
+            .setRunId(pin(runId, Set.of(RunInfo.State.FAILED)));
+    return calls.once(JobServiceGrpc.getRetryRunMethod(), request.build()).getRunId();
+  }
+
+  /**
+   * Ends a run once the batches at hand are done, and returns its id. With an empty id, the run
+   * under way.
+   */
+  public String cancel(String runId) throws InterruptedException {
+    var request =
+        CancelRunRequest.newBuilder()
+            .setName(name)
+            .setRunId(pin(runId, Set.of(RunInfo.State.PRODUCING, RunInfo.State.CONSUMING)));
+    return calls.once(JobServiceGrpc.getCancelRunMethod(), request.build()).getRunId();
+  }
+
+  /** Forgets the job, with its history and keys. It must have no workers. */
+  public void delete() throws InterruptedException {
+    calls.once(
+        JobServiceGrpc.getDeleteJobMethod(), DeleteJobRequest.newBuilder().setName(name).build());
+  }
+
+  /**
+   * Finishes the items at hand, gives back the rest of their batches, and stops working. It waits
+   * for that, unless it is interrupted or called by the work itself.
+   */
+  @Override
+  public void close() {
+    stopping.fire(new Worker.Stopped());
+    if (workers.contains(Thread.currentThread())) return;
+    try {
+      for (var worker : workers) worker.join();
+    } catch (InterruptedException interrupt) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  /**
+   * Names the default run. Otherwise a call that is sent again after a lost answer would take
+   * another one.
+   */
+  private String pin(String runId, Set<RunInfo.State> states) throws InterruptedException {
+    if (!Checks.text("a run's id", runId, 0, 512).isEmpty()) return runId;
+    return runs().stream()
+        .filter(run -> states.contains(run.state()))
+        .max(Comparator.comparing(run -> run.endedAt().orElse(Instant.MAX)))
+        .orElseThrow(() -> new NotFoundException("the job has no such run"))
+        .id();
+  }
+}

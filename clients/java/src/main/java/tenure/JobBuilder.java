@@ -1,0 +1,140 @@
+package tenure;
+
+import com.google.gson.Gson;
+import java.time.Duration;
+import java.time.ZoneId;
+import java.util.ArrayList;
+import java.util.function.Consumer;
+import tenure.gen.DefineJobRequest;
+import tenure.gen.JobServiceGrpc;
+
+/** A job's settings, and this process's part in it. Get one from {@link TenureClient#job}. */
+public final class JobBuilder<T> {
+  /**
+   * Runs on one worker for each run. What it gives to {@code items}, on its own thread, is sent in
+   * pieces.
+   */
+  @FunctionalInterface
+  public interface Producer<T> {
+    void produce(Claim claim, Consumer<T> items) throws Exception;
+  }
+
+  /** Runs at least once for each item. If it throws, the item is tried again later. */
+  @FunctionalInterface
+  public interface ItemConsumer<T> {
+    void consume(T item, Claim claim) throws Exception;
+  }
+
+  private final TenureClient client;
+  private final DefineJobRequest.Builder definition;
+  private Items<T> items;
+  private int batchSize = 10;
+  private int concurrency = 1;
+  private Producer<T> producer;
+  private ItemConsumer<T> consumer;
+  private Consumer<? super Throwable> onError;
+
+  JobBuilder(TenureClient client, String name, Class<T> type) {
+    this.client = client;
+    // A process that only consumes must not erase the schedule that the producers give.
+    definition = DefineJobRequest.newBuilder().setName(name).setKeepSettings(true);
+    items = new Items<>(Items.DEFAULT_GSON, type);
+  }
+
+  /** Five-field cron, or Quartz. Default: on demand only. */
+  public JobBuilder<T> schedule(String cron) {
+    settings().setSchedule(Checks.text("a schedule", cron, 1, 1_000));
+    return this;
+  }
+
+  /** A zone with an IANA name. Default: UTC. */
+  public JobBuilder<T> timeZone(ZoneId zone) {
+    settings()
+        .setTimeZone(
+            Checks.given("a time zone", zone).equals(java.time.ZoneOffset.UTC)
+                ? "UTC"
+                : zone.getId());
+    return this;
+  }
+
+  /** How late a scheduled run may start. Default: any time until the next is due. */
+  public JobBuilder<T> catchUp(Duration time) {
+    settings().setCatchUp(Wire.of(Checks.duration("catchUp", time, Checks.YEAR)));
+    return this;
+  }
+
+  /** For each item, and for producing. Default: 3. */
+  public JobBuilder<T> maxAttempts(int count) {
+    settings().setMaxAttempts(Checks.count("maxAttempts", count, 1_000));
+    return this;
+  }
+
+  /** The pause after a first failure, which doubles with each further one. Default: 1 s. */
+  public JobBuilder<T> backoff(Duration time) {
+    settings().setBackoff(Wire.of(Checks.duration("backoff", time, Checks.YEAR)));
+    return this;
+  }
+
+  /** How many items a thread claims at a time. Default: 10. */
+  public JobBuilder<T> batchSize(int count) {
+    batchSize = Checks.count("batchSize", count, 1_000);
+    return this;
+  }
+
+  /** How many threads of this process work on the job. Default: 1. */
+  public JobBuilder<T> concurrency(int count) {
+    concurrency = Checks.count("concurrency", count, 1_000);
+    return this;
+  }
+
+  /** For items that need adapters, such as those with times. */
+  public JobBuilder<T> gson(Gson gson) {
+    items = new Items<>(Checks.given("gson", gson), items.type());
+    return this;
+  }
+
+  public JobBuilder<T> produce(Producer<T> work) {
+    producer = Checks.given("a producer", work);
+    settings();
+    return this;
+  }
+
+  public JobBuilder<T> consume(ItemConsumer<T> work) {
+    consumer = Checks.given("a consumer", work);
+    return this;
+  }
+
+  /** Hears of each failure of the work, and of trouble that keeps this process from working. */
+  public JobBuilder<T> onError(Consumer<? super Throwable> listener) {
+    onError = listener;
+    return this;
+  }
+
+  /**
+   * With a producer or a consumer, this process works on the job, and stays alive, until the job or
+   * the client is closed. With nothing set, the result only refers to the job.
+   */
+  public Job<T> open() throws InterruptedException {
+    var request = definition.build();
+    var stopping = new Signal<Worker.Stopped>();
+    var threads = new ArrayList<Thread>();
+    if (consumer != null || !request.getKeepSettings()) {
+      String lock =
+          client.calls.patiently(JobServiceGrpc.getDefineJobMethod(), request).getWorkerLock();
+      var worker =
+          new Worker<>(
+              client, request, lock, items, batchSize, producer, consumer, onError, stopping);
+      while ((producer != null || consumer != null) && threads.size() < concurrency) {
+        var thread = new Thread(worker, "tenure-job-" + request.getName());
+        thread.setDaemon(false);
+        threads.add(thread);
+      }
+    }
+    threads.forEach(Thread::start);
+    return new Job<>(client.calls, request.getName(), items, stopping, threads);
+  }
+
+  private DefineJobRequest.Builder settings() {
+    return definition.setKeepSettings(false);
+  }
+}

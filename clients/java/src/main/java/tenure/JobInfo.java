@@ -1,0 +1,35 @@
+package tenure;
+
+import java.time.Instant;
+import java.util.Optional;
+
+/**
+ * A job's settings and state.
+ *
+ * @param schedule empty for a job that runs only on demand
+ * @param nextAt in the past while a run is due and cannot start
+ * @param workers each process counts as often as its concurrency
+ */
+public record JobInfo(
+    String name,
+    String schedule,
+    String timeZone,
+    Optional<Instant> nextAt,
+    int workers,
+    int queuedRuns,
+    int failedRuns,
+    Optional<RunInfo> current,
+    Optional<RunInfo> last) {
+  static JobInfo of(tenure.gen.Job job) {
+    return new JobInfo(
+        job.getName(),
+        job.getSchedule(),
+        job.getTimeZone(),
+        Wire.instant(job.hasNextAt(), job.getNextAt()),
+        job.getWorkers(),
+        job.getQueuedRuns(),
+        job.getFailedRuns(),
+        job.hasCurrent() ? Optional.of(RunInfo.of(job.getCurrent())) : Optional.empty(),
+        job.hasLast() ? Optional.of(RunInfo.of(job.getLast())) : Optional.empty());
+  }
+}

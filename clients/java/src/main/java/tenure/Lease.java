@@ -1,0 +1,270 @@
+package tenure;
+
+import com.google.protobuf.ByteString;
+import java.net.InetAddress;
+import java.net.UnknownHostException;
+import java.security.SecureRandom;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import tenure.Request.State;
+import tenure.gen.LeaseRequest;
+import tenure.gen.LeaseResponse;
+
+/**
+ * All that one client holds and awaits: the truth that each new stream restates. Used on the loop.
+ */
+final class Lease {
+  /** An idle lease ends after this long. The next request starts it again. */
+  private static final double LINGER_MS = 250;
+
+  private static final SecureRandom RANDOM = new SecureRandom();
+
+  final Deadline deadline = new Deadline(this::expire);
+  final Link link;
+
+  /** Completes with null once a coordinator has opened the lease, or with why none did. */
+  final CompletableFuture<TenureException> firstAnswer = new CompletableFuture<>();
+
+  volatile TenureClient.Terms terms;
+  private final Map<Integer, Request> requests = new LinkedHashMap<>();
+  private final LeaseRequest.Open identity;
+  private final Outbox outbox;
+  private final Events events;
+  private final Alarm lingerAlarm = new Alarm(this::restIfIdle);
+  private int lastId;
+  private boolean closed;
+
+  Lease(Endpoints endpoints, ClientBuilder settings) {
+    link = new Link(endpoints, this);
+    outbox = new Outbox(link);
+    events = new Events(settings);
+    byte[] secret = new byte[16];
+    RANDOM.nextBytes(secret);
+    var open = LeaseRequest.Open.newBuilder().setSecret(ByteString.copyFrom(secret));
+    open.getOwnerBuilder()
+        .setHost(hostName())
+        .setPid((int) ProcessHandle.current().pid())
+        .setLabel(settings.label);
+    if (settings.ttl != null) open.setTtl(Wire.of(settings.ttl));
+    if (settings.dropGrace != null) open.setDropGrace(Wire.of(settings.dropGrace));
+    identity = open.build();
+  }
+
+  void submit(Request request) {
+    if (closed) {
+      request.refused(new ClientClosedException());
+      return;
+    }
+    do lastId++;
+    while (lastId == 0 || requests.containsKey(lastId));
+    request.id = lastId;
+    requests.put(lastId, request);
+    request.startWait();
+    outbox.acquire(request);
+    link.wake();
+  }
+
+  CompletableFuture<Void> close() {
+    closed = true;
+    lingerAlarm.cancel();
+    for (var request : all()) {
+      if (request.waiting()) request.refused(new ClientClosedException());
+      if (request.state == State.HELD) {
+        request.grant.markLost("the client was closed");
+        request.grant.endCutoff();
+      }
+      forget(request);
+    }
+    deadline.clear();
+    return link.close();
+  }
+
+  void withdraw(Request request) {
+    // With no lease left, and no stream that could renew it, there is nothing to tell anyone.
+    boolean unknown =
+        request.state == State.UNSENT || (link.trouble != null && deadline.remainingMs() == 0);
+    request.state = State.RELEASING;
+    if (unknown) forget(request);
+    else outbox.release(request.id);
+  }
+
+  LeaseRequest.Open describe(int stream) {
+    var open = identity.toBuilder().setStream(stream);
+    int unanswered = 0;
+    for (var request : requests.values()) {
+      // A grant whose time is up may have passed on, and reclaiming it in a recovery could oust its
+      // successor.
+      if (request.state == State.RELEASING
+          || (request.grant != null && request.grant.sureMs() == 0)) continue;
+      // What the coordinator has accepted is sure to fit in one frame. The rest can follow.
+      boolean accepted = request.state == State.QUEUED || request.state == State.HELD;
+      if (!accepted)
+        request.state = ++unanswered > Outbox.FRAME_COMMANDS ? State.UNSENT : State.SENT;
+      if (request.state != State.UNSENT) open.addRequests(request.toWire());
+    }
+    return open.build();
+  }
+
+  /**
+   * Of a frame that is not {@code current}, only a renewal or a loss counts: a later open may
+   * overrule the rest.
+   */
+  void frame(LeaseResponse frame, Moment renewedAt, boolean current) {
+    if (frame.hasOpened()) {
+      terms =
+          new TenureClient.Terms(
+              Wire.duration(frame.getOpened().getTtl()),
+              Wire.duration(frame.getOpened().getDropGrace()));
+    }
+    // Before the renewal, which must not extend a grant that the same frame says is gone.
+    for (var refusal : frame.getRefusedList()) refused(refusal, current);
+    for (var revocation : frame.getRevokedList()) revoked(revocation);
+    if (renewedAt != null && terms != null) deadline.renew(renewedAt, terms.ttl().toMillis());
+    if (!current || !link.ready()) return;
+
+    for (var queued : frame.getQueuedList()) {
+      var request = stillWaiting(queued.getId());
+      if (request != null)
+        request.queued(queued.getPosition(), Wire.duration(queued.getRecovery()));
+    }
+    if (frame.getGrantedCount() > 0) granted(frame.getGrantedList());
+    for (int id : frame.getReleasedList()) forget(requests.get(id));
+    if (frame.hasOpened()) catchUp();
+  }
+
+  /** The stream ended in a way that the coordinator may take for a drop. */
+  void broke() {
+    deadline.shorten(terms.dropGrace().toMillis() * 2.0 / 3);
+  }
+
+  void interrupted(TenureException error) {
+    for (var request : all()) if (request.waiting() && request.overdue) request.giveUp(error);
+    restIfIdle();
+    events.disconnected(error);
+  }
+
+  /** Every address has been tried in vain. The link goes on trying until told to rest. */
+  void failed(TenureException error) {
+    for (var request : all()) {
+      if (request.state == State.RELEASING) request.released.complete(null);
+      else if (request.waiting()
+          && (request.overdue || request.isTry() || !(error instanceof UnavailableException)))
+        request.giveUp(error);
+    }
+    if (deadline.remainingMs() == 0) forgetReleases();
+    restIfIdle();
+    events.disconnected(error);
+    firstAnswer.complete(error);
+  }
+
+  /** Safe on any thread. */
+  String expiryCause() {
+    var trouble = link.trouble;
+    return "its lease could not be renewed in time"
+        + (trouble == null ? "" : " (" + trouble.getMessage() + ")");
+  }
+
+  private void granted(List<LeaseResponse.Granted> grants) {
+    // A grant that arrives after the deadline may be someone else's by now. A resume tells.
+    if (!deadline.check()) {
+      link.resume();
+      return;
+    }
+    for (var grant : grants) {
+      var request = stillWaiting(grant.getId());
+      if (request != null) request.granted(grant.getToken());
+    }
+  }
+
+  private Request stillWaiting(int id) {
+    var request = requests.get(id);
+    // An open that was already on its way listed a request that has been given up since.
+    if (request == null) outbox.release(id);
+    return request != null && request.waiting() ? request : null;
+  }
+
+  private void refused(LeaseResponse.Refused refusal, boolean current) {
+    var request = requests.get(refusal.getId());
+    if (request == null) return;
+    var reason = Reason.named(refusal.getReason().name().replace("ERROR_REASON_", ""));
+    if (request.state == State.HELD && reason == Reason.LOCK_LOST)
+      lose(request, refusal.getMessage());
+    if (!current || !request.waiting()) return;
+    request.refused(
+        TenureException.of(
+            reason,
+            request + ": " + refusal.getMessage(),
+            refusal.hasRetryAfter() ? Wire.duration(refusal.getRetryAfter()) : null));
+    forget(request);
+  }
+
+  private void revoked(LeaseResponse.Revoked revocation) {
+    var request = requests.get(revocation.getId());
+    if (request == null) return;
+    if (request.waiting()) request.giveUp(request.loss(revocation.getMessage()));
+    else if (request.state == State.HELD && request.grant.isHeld())
+      request.grant.markRevoked(revocation.getMessage());
+  }
+
+  /**
+   * Sends what happened while the open was on its way. A release that the open already made is
+   * harmless.
+   */
+  private void catchUp() {
+    for (var request : requests.values()) {
+      if (request.state == State.UNSENT) outbox.acquire(request);
+      if (request.state == State.RELEASING) outbox.release(request.id);
+    }
+    lingerIfIdle();
+    events.connected();
+    firstAnswer.complete(null);
+  }
+
+  private void expire() {
+    String cause = expiryCause();
+    if (!link.ready()) forgetReleases();
+    for (var request : all()) if (request.state == State.HELD) lose(request, cause);
+  }
+
+  private void lose(Request request, String cause) {
+    request.grant.markLost(cause);
+    // Redis may still have the grant, and would keep it for as long as the lease is renewed.
+    request.abandon();
+  }
+
+  private void forgetReleases() {
+    for (var request : all()) if (request.state == State.RELEASING) forget(request);
+  }
+
+  private void forget(Request request) {
+    if (request == null) return;
+    request.state = State.RELEASING;
+    requests.remove(request.id);
+    request.released.complete(null);
+    lingerIfIdle();
+  }
+
+  private void lingerIfIdle() {
+    if (requests.isEmpty() && !closed) lingerAlarm.set(LINGER_MS);
+  }
+
+  private void restIfIdle() {
+    if (!requests.isEmpty()) return;
+    deadline.clear();
+    link.rest();
+  }
+
+  private List<Request> all() {
+    return List.copyOf(requests.values());
+  }
+
+  private static String hostName() {
+    try {
+      return InetAddress.getLocalHost().getHostName();
+    } catch (UnknownHostException unresolved) {
+      return "";
+    }
+  }
+}

@@ -1,0 +1,232 @@
+package tenure;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ThreadLocalRandom;
+import tenure.gen.LeaseRequest;
+import tenure.gen.LeaseResponse;
+
+/**
+ * Keeps a lease attached to some coordinator. Used on the loop.
+ *
+ * <p>Only the newest stream carries requests. Older ones that went silent stay open until a newer
+ * one is answered: closing one could count as a drop, and if it was only slow, its renewals keep
+ * the lease alive meanwhile.
+ */
+final class Link {
+  private static final double MIN_ATTEMPT_MS = 100;
+  private static final double FIRST_ATTEMPT_MS = 2_000;
+  private static final double MAX_ATTEMPT_MS = 8_000;
+  private static final double RESTATING_MS_PER_REQUEST = 0.1;
+  private static final double CROWDED_CONNECT_MS = 3_000;
+  private static final int MAX_UNANSWERED_ATTEMPTS = 4;
+  private static final double FIRST_BACKOFF_MS = 20;
+  private static final double MAX_BACKOFF_MS = 2_000;
+  private static final double MAX_BACKOFF_WITH_LEASE_MS = 200;
+
+  /** Why no stream is ready, if one has failed since the last was. */
+  volatile TenureException trouble;
+
+  private final Endpoints endpoints;
+  private final Lease lease;
+  private final List<LeaseStream> older = new ArrayList<>();
+  private final Alarm retryAlarm = new Alarm(this::attempt);
+  private LeaseStream current;
+
+  /** A connection that has just shown that it works, for the next stream. */
+  private Endpoint spare;
+
+  private int turn;
+  private int lastNumber;
+  private int failures;
+  private TenureException roundError;
+  private CompletableFuture<Void> closing = CompletableFuture.completedFuture(null);
+  private boolean closed;
+
+  Link(Endpoints endpoints, Lease lease) {
+    this.endpoints = endpoints;
+    this.lease = lease;
+  }
+
+  boolean ready() {
+    return current != null && current.opened;
+  }
+
+  void wake() {
+    if (current == null && !retryAlarm.isSet()) attempt();
+  }
+
+  void send(LeaseRequest frame) {
+    current.send(frame);
+  }
+
+  /** Has the coordinator restate the lease, on a new stream. */
+  void resume() {
+    if (!ready()) return;
+    older.add(current);
+    attempt();
+  }
+
+  /** Ends the lease, and all attempts. */
+  void rest() {
+    retryAlarm.cancel();
+    var last = current;
+    older.forEach(LeaseStream::cancel);
+    older.clear();
+    current = null;
+    forgetFailures();
+    if (last == null) return;
+    // An attempt has the lease's last word only if it gets through, which is not worth waiting for.
+    var agreed = last.opened ? last.close() : CompletableFuture.completedFuture(false);
+    closing =
+        CompletableFuture.allOf(
+            closing,
+            agreed.thenAccept(
+                reusable -> {
+                  if (reusable && !closed) keepSpare(last.endpoint);
+                  last.cancel();
+                }));
+  }
+
+  CompletableFuture<Void> close() {
+    closed = true;
+    rest();
+    keepSpare(null);
+    return closing;
+  }
+
+  /**
+   * {@code renewedAt} is when the message that this frame answers with a renewal was sent, or null.
+   */
+  void frame(LeaseStream stream, LeaseResponse frame, Moment renewedAt) {
+    if (frame.hasOpened()) {
+      // Redis now ignores these, so closing them is no drop.
+      for (var each : List.copyOf(older)) if (each.number < stream.number) forget(each);
+      if (stream == current) {
+        forgetFailures();
+        keepSpare(null);
+      }
+    }
+    // If new connections fail while this one works, its coordinator would renew a lease that nobody
+    // can use.
+    if (stream != current) keepSpare(stream.endpoint);
+    lease.frame(frame, renewedAt, stream == current);
+  }
+
+  /** An answer is overdue. The stream stays open, and may yet answer. */
+  void silent(LeaseStream stream, TenureException error) {
+    if (stream != current) return;
+    older.add(stream);
+    var unanswered = older.stream().filter(each -> !each.opened).toList();
+    if (unanswered.size() > MAX_UNANSWERED_ATTEMPTS) forget(unanswered.get(0));
+    retry(stream, error);
+  }
+
+  void ended(LeaseStream stream, TenureException error) {
+    forget(stream);
+    if (stream.opened
+        && (error.reason() == Reason.UNREACHABLE || error.reason() == Reason.STREAM_DROPPED))
+      lease.broke();
+    if (stream == current) retry(stream, error);
+  }
+
+  private void forgetFailures() {
+    trouble = null;
+    roundError = null;
+    failures = 0;
+  }
+
+  private void forget(LeaseStream stream) {
+    older.remove(stream);
+    stream.cancel();
+  }
+
+  private void retry(LeaseStream stream, TenureException error) {
+    current = null;
+    trouble = error;
+    if (!stream.opened) {
+      failures++;
+      // A coordinator's own word says more than another's absence.
+      if (error.reason() != Reason.UNREACHABLE
+          || roundError == null
+          || roundError.reason() == Reason.UNREACHABLE) roundError = error;
+    }
+    boolean roundOver = !stream.opened && failures % endpoints.addresses.size() == 0;
+    retryAlarm.set(roundOver ? backoffMs(error) : 0);
+    if (stream.opened) lease.interrupted(error);
+    if (roundOver) {
+      trouble = roundError;
+      roundError = null;
+      lease.failed(trouble);
+    }
+  }
+
+  private void attempt() {
+    var endpoint = spare != null ? spare : nextEndpoint();
+    var open = lease.describe(++lastNumber);
+    // A large lease takes a while to restate, and a second attempt would only queue behind the
+    // first.
+    current =
+        new LeaseStream(
+            endpoint,
+            open,
+            patienceMs() + open.getRequestsCount() * RESTATING_MS_PER_REQUEST,
+            this);
+    keepSpare(null);
+  }
+
+  /**
+   * When a coordinator dies, its whole crowd arrives at the next one, and a second connection each
+   * would swamp that. A lone address may be a balancer, where a new connection is the only way to
+   * another coordinator.
+   */
+  private Endpoint nextEndpoint() {
+    var addresses = endpoints.addresses;
+    String address = addresses.get(Math.floorMod(turn++, addresses.size()));
+    Endpoint last = null;
+    for (var stream : older)
+      if (!stream.opened && stream.endpoint.address.equals(address)) last = stream.endpoint;
+    boolean reuse =
+        last != null
+            && addresses.size() > 1
+            && Moment.monotonicMs() - last.dialledAt < CROWDED_CONNECT_MS;
+    return reuse ? last : endpoints.dial(address);
+  }
+
+  private void keepSpare(Endpoint endpoint) {
+    if (endpoint == spare) return;
+    if (endpoint != null) endpoint.join(this);
+    if (spare != null) spare.leave(this);
+    spare = endpoint;
+  }
+
+  private int rounds() {
+    return failures / endpoints.addresses.size();
+  }
+
+  /**
+   * While the lease lasts there must be time to try the others. It grows, or a slow coordinator
+   * never gets to answer.
+   */
+  private double patienceMs() {
+    double remainingMs = lease.deadline.remainingMs();
+    double growth = Math.pow(1.5, rounds());
+    if (remainingMs == 0) return Math.min(FIRST_ATTEMPT_MS * growth, MAX_ATTEMPT_MS);
+    return Math.min(
+        Math.max(remainingMs / 3, MIN_ATTEMPT_MS) * growth, LeaseStream.MAX_PATIENCE_MS);
+  }
+
+  private double backoffMs(TenureException error) {
+    double remainingMs = lease.deadline.remainingMs();
+    double longest =
+        remainingMs > 0 ? Math.min(remainingMs / 4 + 5, MAX_BACKOFF_WITH_LEASE_MS) : MAX_BACKOFF_MS;
+    double jittered =
+        Math.min(FIRST_BACKOFF_MS * Math.pow(2, rounds()), longest)
+            * ThreadLocalRandom.current().nextDouble(0.5, 1);
+    // A recovery says exactly when it will answer.
+    if (error instanceof UnavailableException outage && error.reason() == Reason.RECOVERING)
+      return outage.retryAfter().toMillis() + jittered / 4;
+    return jittered;
+  }
+}

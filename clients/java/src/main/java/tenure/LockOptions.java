@@ -1,0 +1,98 @@
+package tenure;
+
+import java.time.Duration;
+import java.util.function.Consumer;
+
+/**
+ * What kind of lock to take, and how to wait for it. Immutable: each method returns a changed copy.
+ */
+public final class LockOptions {
+  private static final LockOptions EXCLUSIVE = new LockOptions(false, 0, 0, null, "", null, null);
+
+  final boolean shared;
+  final int limit;
+  final int weight;
+  final Duration maxHold;
+  final String value;
+  final Duration wait;
+  final Consumer<QueueStatus> onQueued;
+
+  private LockOptions(
+      boolean shared,
+      int limit,
+      int weight,
+      Duration maxHold,
+      String value,
+      Duration wait,
+      Consumer<QueueStatus> onQueued) {
+    this.shared = shared;
+    this.limit = limit;
+    this.weight = weight;
+    this.maxHold = maxHold;
+    this.value = value;
+    this.wait = wait;
+    this.onQueued = onQueued;
+  }
+
+  public static LockOptions exclusive() {
+    return EXCLUSIVE;
+  }
+
+  /** Held together with other shared grants. */
+  public static LockOptions shared() {
+    return new LockOptions(true, 0, 0, null, "", null, null);
+  }
+
+  /** One place in a semaphore. All who use it at one time must give the same limit. */
+  public static LockOptions semaphore(int limit) {
+    return semaphore(limit, 1);
+  }
+
+  /** Takes {@code weight} places at once. */
+  public static LockOptions semaphore(int limit, int weight) {
+    return new LockOptions(
+        false,
+        Checks.count("limit", limit, Integer.MAX_VALUE),
+        Checks.count("weight", weight, limit),
+        null,
+        "",
+        null,
+        null);
+  }
+
+  /**
+   * The grant is revoked after this long, for work that hangs while its process lives. Default:
+   * never.
+   */
+  public LockOptions maxHold(Duration time) {
+    return new LockOptions(
+        shared,
+        limit,
+        weight,
+        Checks.duration("maxHold", time, Checks.YEAR),
+        value,
+        wait,
+        onQueued);
+  }
+
+  /** Up to 1,024 bytes that those who list or watch the lock can see. */
+  public LockOptions value(String text) {
+    return new LockOptions(
+        shared, limit, weight, maxHold, Checks.text("a value", text, 0, 1_024), wait, onQueued);
+  }
+
+  /** Default: no limit. With zero, a held lock throws {@link LockBusyException}. */
+  public LockOptions waitAtMost(Duration time) {
+    return new LockOptions(shared, limit, weight, maxHold, value, Checks.waiting(time), onQueued);
+  }
+
+  /** Runs on the waiting thread when the request has to wait, and again after each reconnection. */
+  public LockOptions onQueued(Consumer<QueueStatus> listener) {
+    return new LockOptions(
+        shared, limit, weight, maxHold, value, wait, Checks.given("a listener", listener));
+  }
+
+  boolean isPlain() {
+    return !shared && limit == 0 && maxHold == null && value.isEmpty();
+  }
+}

@@ -1,0 +1,60 @@
+package tenure;
+
+import java.util.ArrayList;
+import java.util.List;
+import tenure.gen.LeaseRequest;
+
+/** Gathers what all threads have asked for since the loop's last turn into shared frames. */
+final class Outbox {
+  /** Keeps a frame far below the size limit, and lets the coordinator start early. */
+  static final int FRAME_COMMANDS = 128;
+
+  private final Link link;
+  private final List<Request> acquires = new ArrayList<>();
+  private final List<Integer> releases = new ArrayList<>();
+  private LeaseRequest.Builder frame = LeaseRequest.newBuilder();
+
+  Outbox(Link link) {
+    this.link = link;
+  }
+
+  void acquire(Request request) {
+    schedule();
+    acquires.add(request);
+  }
+
+  void release(int id) {
+    schedule();
+    releases.add(id);
+  }
+
+  private void schedule() {
+    if (acquires.isEmpty() && releases.isEmpty()) Loop.post(this::flush);
+  }
+
+  private void flush() {
+    // The next stream's open, and what follows its answer, make up for anything not sent here.
+    if (link.ready()) {
+      // Releases go first, so that a try which follows one finds the lock free.
+      for (int id : releases) {
+        frame.addReleases(id);
+        sendIfItHas(FRAME_COMMANDS);
+      }
+      for (var request : acquires) {
+        if (request.state != Request.State.UNSENT) continue;
+        request.state = Request.State.SENT;
+        frame.addAcquires(request.toWire());
+        sendIfItHas(FRAME_COMMANDS);
+      }
+      sendIfItHas(1);
+    }
+    acquires.clear();
+    releases.clear();
+  }
+
+  private void sendIfItHas(int commands) {
+    if (frame.getAcquiresCount() + frame.getReleasesCount() < commands) return;
+    link.send(frame.build());
+    frame = LeaseRequest.newBuilder();
+  }
+}

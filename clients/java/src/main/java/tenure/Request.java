@@ -1,0 +1,187 @@
+package tenure;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.LinkedBlockingQueue;
+import tenure.gen.LeaseRequest;
+
+/**
+ * One call of {@code acquire}, until the coordinator has let go of it. Only {@link #await} runs off
+ * the loop.
+ */
+final class Request {
+  enum State {
+    UNSENT,
+    SENT,
+    QUEUED,
+    HELD,
+    RELEASING
+  }
+
+  final Lease lease;
+  final List<String> names;
+
+  /** Completes when the coordinator has let go, or when that is not worth waiting for. */
+  final CompletableFuture<Void> released = new CompletableFuture<>();
+
+  int id;
+  State state = State.UNSENT;
+  Grant grant;
+
+  /** The caller's time is up, and it waits only to learn whether the lock is free. */
+  boolean overdue;
+
+  private final LockOptions options;
+
+  /** For the caller: any number of {@link QueueStatus}, and then a grant or an exception. */
+  private final BlockingQueue<Object> news = new LinkedBlockingQueue<>();
+
+  private final Alarm waitAlarm = new Alarm(this::endWait);
+  private double grantedAt;
+  private double recoveryEndsAt;
+
+  Request(Lease lease, List<String> names, LockOptions options) {
+    this.lease = lease;
+    this.names = names;
+    this.options = Checks.given("options", options);
+  }
+
+  /**
+   * Asks for the lock, and blocks. However this ends without a grant, nothing stays held or queued.
+   */
+  Grant await(boolean interruptible) throws InterruptedException {
+    if (interruptible && Thread.interrupted()) throw new InterruptedException();
+    Loop.post(() -> lease.submit(this));
+    boolean interrupted = false;
+    boolean delivered = false;
+    try {
+      while (true) {
+        Object next;
+        try {
+          next = news.take();
+        } catch (InterruptedException interrupt) {
+          if (interruptible) throw interrupt;
+          interrupted = true;
+          continue;
+        }
+        if (next instanceof QueueStatus status) {
+          options.onQueued.accept(status);
+        } else if (next instanceof Grant granted) {
+          delivered = true;
+          return granted;
+        } else {
+          throw next instanceof TenureException error ? error.here() : (RuntimeException) next;
+        }
+      }
+    } finally {
+      if (!delivered) Loop.post(this::abandon);
+      if (interrupted) Thread.currentThread().interrupt();
+    }
+  }
+
+  /** Ends the wait from any thread. */
+  void cancel(RuntimeException reason) {
+    news.add(reason);
+  }
+
+  boolean isTry() {
+    return Duration.ZERO.equals(options.wait);
+  }
+
+  boolean waiting() {
+    return state != State.HELD && state != State.RELEASING;
+  }
+
+  void startWait() {
+    if (options.wait != null && !isTry()) waitAlarm.set(options.wait.toNanos() / 1e6);
+  }
+
+  LeaseRequest.Acquire toWire() {
+    var wire = LeaseRequest.Acquire.newBuilder().setId(id).setName(names.get(0)).setNoWait(isTry());
+    if (grant != null) wire.setToken(grant.token());
+    if (names.size() == 1 && options.isPlain()) return wire.build();
+    var kind =
+        wire.getOptionsBuilder()
+            .addAllAlso(names.subList(1, names.size()))
+            .setShared(options.shared)
+            .setLimit(options.limit)
+            .setWeight(options.weight)
+            .setValue(options.value);
+    if (options.maxHold != null) {
+      // If Redis has forgotten the grant, it must not start the maximum hold afresh.
+      kind.setMaxHold(
+          Wire.of(
+              grant == null
+                  ? options.maxHold
+                  : Duration.ofMillis(
+                      Math.max(
+                          1,
+                          options.maxHold.toMillis()
+                              - (long) (Moment.monotonicMs() - grantedAt)))));
+    }
+    return wire.build();
+  }
+
+  void queued(int position, Duration recovery) {
+    state = State.QUEUED;
+    recoveryEndsAt = Moment.monotonicMs() + recovery.toMillis();
+    if (overdue) endWait();
+    else if (options.onQueued != null) news.add(new QueueStatus(position, recovery));
+  }
+
+  void granted(long token) {
+    state = State.HELD;
+    grant = new Grant(this, token);
+    grantedAt = Moment.monotonicMs();
+    waitAlarm.cancel();
+    news.add(grant);
+  }
+
+  /** The coordinator has no such request. */
+  void refused(TenureException error) {
+    state = State.RELEASING;
+    waitAlarm.cancel();
+    news.add(error);
+  }
+
+  /** The coordinator may have it, and may even have granted it. */
+  void giveUp(TenureException error) {
+    abandon();
+    news.add(error);
+  }
+
+  void abandon() {
+    waitAlarm.cancel();
+    if (grant != null) grant.endCutoff();
+    if (state != State.RELEASING) lease.withdraw(this);
+  }
+
+  LockLostException loss(String cause) {
+    return new LockLostException(this + " was lost: " + cause, null);
+  }
+
+  /** "Timed out" says that the lock is held, so it is thrown only when that is known. */
+  private void endWait() {
+    overdue = true;
+    var trouble = lease.link.trouble;
+    long recoveryMs = (long) Math.ceil(recoveryEndsAt - Moment.monotonicMs());
+    if (trouble != null) {
+      giveUp(trouble);
+    } else if (recoveryMs > 0) {
+      String message =
+          "recovering because Redis may have lost data; grants resume in " + recoveryMs + " ms";
+      giveUp(new UnavailableException(message, Reason.RECOVERING, Duration.ofMillis(recoveryMs)));
+    } else if (state == State.QUEUED) {
+      giveUp(
+          new WaitTimeoutException(
+              this + " was still held after " + options.wait.toMillis() + " ms"));
+    }
+  }
+
+  @Override
+  public String toString() {
+    return "lock " + Checks.quote(names.get(0));
+  }
+}

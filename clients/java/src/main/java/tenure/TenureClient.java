@@ -1,0 +1,246 @@
+package tenure;
+
+import java.time.Duration;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentMap;
+import tenure.gen.JobServiceGrpc;
+import tenure.gen.OncePerRequest;
+import tenure.gen.WatchRequest;
+
+/**
+ * One lease, which all threads of a process may share. Interrupting a thread cancels its wait.
+ *
+ * <p>A lock belongs to its {@link Grant}, so a second {@code acquire} waits even on the same
+ * thread. For a lock that belongs to a thread, see {@link #reentrantLock}.
+ */
+public final class TenureClient implements AutoCloseable {
+  /** The TTL and the drop grace in force. */
+  public record Terms(Duration ttl, Duration dropGrace) {}
+
+  /** Work to do under a lock. */
+  @FunctionalInterface
+  public interface Body<T, E extends Exception> {
+    T run(Grant lock) throws E;
+  }
+
+  final Calls calls;
+  final Lease lease;
+
+  /** The seedings under way, so that many callers put one request in the lock's queue. */
+  final ConcurrentMap<String, CompletableFuture<Void>> seedings = new ConcurrentHashMap<>();
+
+  final ConcurrentMap<TenureLock.Key, TenureLock.Hold> holds = new ConcurrentHashMap<>();
+  private final Admin admin;
+
+  private TenureClient(ClientBuilder settings) {
+    var endpoints = new Endpoints(settings);
+    calls = new Calls(endpoints);
+    lease = new Lease(endpoints, settings);
+    admin = new Admin(calls);
+  }
+
+  /** Connects as the TENURE_* variables say. */
+  public static TenureClient connect() throws InterruptedException {
+    return builder().connect();
+  }
+
+  public static ClientBuilder builder() {
+    return new ClientBuilder();
+  }
+
+  static TenureClient open(ClientBuilder settings) throws InterruptedException {
+    var client = new TenureClient(settings);
+    try {
+      Loop.post(client.lease.link::wake);
+      var error = Signal.await(client.lease.firstAnswer, List.of());
+      // A coordinator that answers "Redis is away" is there, and waits will outlast the outage.
+      if (error == null
+          || (error instanceof UnavailableException && error.reason() != Reason.UNREACHABLE))
+        return client;
+      // A key with the read role cannot open a lease, and is still of use.
+      if (error.reason() == Reason.PERMISSION_DENIED && client.admin.mayRead()) return client;
+      throw error.here();
+    } catch (InterruptedException | RuntimeException error) {
+      client.close();
+      throw error;
+    }
+  }
+
+  /** Empty until a coordinator has opened the lease. */
+  public Optional<Terms> terms() {
+    return Optional.ofNullable(lease.terms);
+  }
+
+  /** Waits for the lock, with no limit. Release it by try-with-resources, or by hand. */
+  public Grant acquire(String name) throws InterruptedException {
+    return acquire(name, LockOptions.exclusive());
+  }
+
+  /** Throws {@link WaitTimeoutException} if the lock is still held after {@code wait}. */
+  public Grant acquire(String name, Duration wait) throws InterruptedException {
+    return acquire(name, LockOptions.exclusive().waitAtMost(wait));
+  }
+
+  public Grant acquire(String name, LockOptions options) throws InterruptedException {
+    return new Request(lease, List.of(Checks.name(name)), options).await(true);
+  }
+
+  /** Several names are granted all at once or not at all, whatever their order. */
+  public Grant acquire(Collection<String> names, LockOptions options) throws InterruptedException {
+    return new Request(lease, Checks.names(names), options).await(true);
+  }
+
+  /** Empty if the lock is held. Throws {@link UnavailableException} if nobody can tell. */
+  public Optional<Grant> tryAcquire(String name) throws InterruptedException {
+    return tryAcquire(Collections.singleton(name), LockOptions.exclusive());
+  }
+
+  public Optional<Grant> tryAcquire(Collection<String> names, LockOptions options)
+      throws InterruptedException {
+    try {
+      return Optional.of(
+          acquire(names, Checks.given("options", options).waitAtMost(Duration.ZERO)));
+    } catch (LockBusyException busy) {
+      return Optional.empty();
+    }
+  }
+
+  /**
+   * Runs the body under the lock, and releases it after. If the lock was lost meanwhile, throws a
+   * {@link LockLostException} that carries the body's result, unless the body threw.
+   */
+  public <T, E extends Exception> T withLock(String name, Body<T, E> body)
+      throws E, InterruptedException {
+    return withLock(Collections.singleton(name), LockOptions.exclusive(), body);
+  }
+
+  public <T, E extends Exception> T withLock(
+      Collection<String> names, LockOptions options, Body<T, E> body)
+      throws E, InterruptedException {
+    Checks.given("a body", body);
+    var grant = acquire(names, options);
+    T result;
+    try {
+      // This thread may have been kept from running since the grant.
+      grant.check();
+      result = body.run(grant);
+    } finally {
+      grant.release();
+    }
+    if (grant.lost.fired()) throw new LockLostException(grant.lost.reason().getMessage(), result);
+    return result;
+  }
+
+  /** A lock that belongs to a thread. All objects for one name on this client are the same lock. */
+  public TenureLock reentrantLock(String name) {
+    return new TenureLock(this, Checks.name(name));
+  }
+
+  /** The locks under a prefix that are held or awaited, in no order. */
+  public List<LockInfo> locks(String prefix) throws InterruptedException {
+    return admin.list(prefix);
+  }
+
+  /** One lock, with up to 100 of its holders and of its waiters. */
+  public LockDetails inspect(String name) throws InterruptedException {
+    return inspect(name, 100);
+  }
+
+  public LockDetails inspect(String name, int most) throws InterruptedException {
+    return admin.inspect(name, most);
+  }
+
+  /**
+   * Whether the token was that of a grant of the lock a moment ago. Only a guard can protect a
+   * write.
+   */
+  public boolean checkToken(String name, long token) throws InterruptedException {
+    return admin.isCurrent(name, token);
+  }
+
+  /**
+   * Tells the present holders to let go, and returns them. The reason goes to the coordinator's
+   * log.
+   */
+  public List<HolderInfo> revoke(String name, String reason) throws InterruptedException {
+    return admin.revoke(
+        name,
+        inspect(name, 1_000).lock().holders().stream().map(HolderInfo::token).toList(),
+        reason);
+  }
+
+  /** Revokes only the grant with this token, so that a newer holder is spared. */
+  public List<HolderInfo> revoke(String name, long token, String reason)
+      throws InterruptedException {
+    return admin.revoke(name, List.of(token), reason);
+  }
+
+  /** The present state of a lock, and then each change. */
+  public Watch<LockInfo> watch(String name) {
+    return new Watch<>(
+        new Feed(calls, WatchRequest.newBuilder().setName(Checks.name(name)).build()),
+        lock -> lock,
+        null);
+  }
+
+  /** The same for all locks whose names start with the prefix. */
+  public Watch<LockInfo> watchPrefix(String prefix) {
+    var request =
+        WatchRequest.newBuilder().setPrefix(Checks.text("a prefix", prefix, 0, 512)).build();
+    return new Watch<>(new Feed(calls, request), lock -> lock, null);
+  }
+
+  public Election election(String name) {
+    return new Election(this, Checks.name(name));
+  }
+
+  /** The seed reads the highest value in use. One caller runs it while the others wait. */
+  public <E extends Exception> Sequence<E> sequence(String name, Sequence.Seed<E> seed) {
+    return new Sequence<>(this, Checks.shortName(name), Checks.given("a seed", seed), null);
+  }
+
+  /** Describes a job whose items are of this class. Finish with {@link JobBuilder#open}. */
+  public <T> JobBuilder<T> job(String name, Class<T> itemType) {
+    return new JobBuilder<>(this, Checks.shortName(name), Checks.given("an item type", itemType));
+  }
+
+  /** The jobs of this namespace, in no order. */
+  public List<JobInfo> jobs() throws InterruptedException {
+    return admin.jobs();
+  }
+
+  /** Whether a period has passed since {@code name} last began. */
+  public boolean oncePer(String name, Duration period) throws InterruptedException {
+    return isDue(OncePerRequest.newBuilder().setName(Checks.name(name)), period);
+  }
+
+  /** The same for a held lock's name, and a true answer records that it begins now. */
+  public boolean oncePer(Grant lock, Duration period) throws InterruptedException {
+    return isDue(
+        OncePerRequest.newBuilder()
+            .setName(Checks.given("a lock", lock).name())
+            .setToken(lock.token()),
+        period);
+  }
+
+  /**
+   * Frees every lock, telling its holder that it is lost, and ends every wait, watch and job. Safe
+   * to call twice.
+   */
+  @Override
+  public void close() {
+    calls.close();
+    CompletableFuture.supplyAsync(lease::close, Loop.THREAD).join().join();
+  }
+
+  private boolean isDue(OncePerRequest.Builder request, Duration period)
+      throws InterruptedException {
+    request.setPeriod(Wire.of(Checks.duration("a period", period, Checks.YEAR)));
+    return calls.patiently(JobServiceGrpc.getOncePerMethod(), request.build()).getDue();
+  }
+}

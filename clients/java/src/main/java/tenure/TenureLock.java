@@ -1,0 +1,137 @@
+package tenure;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.Condition;
+import java.util.concurrent.locks.Lock;
+
+/**
+ * A fair, re-entrant lock across processes, which belongs to the thread that took it.
+ *
+ * <p>Once it is lost, every attempt to re-enter throws {@link LockLostException} and adds no hold.
+ * The last {@link #unlock} throws it too, and the thread may then lock afresh. In an outage {@code
+ * tryLock} throws {@link UnavailableException}: false always means that someone holds the lock.
+ */
+public final class TenureLock implements Lock, Fenceable {
+  record Key(String name, Thread thread) {}
+
+  /** Only its own thread uses it. */
+  static final class Hold {
+    final Grant grant;
+    int count = 1;
+
+    Hold(Grant grant) {
+      this.grant = grant;
+    }
+  }
+
+  private final TenureClient client;
+  private final String name;
+
+  TenureLock(TenureClient client, String name) {
+    this.client = client;
+    this.name = name;
+  }
+
+  /** An interrupt neither ends the wait nor costs the thread its place, and stays set. */
+  @Override
+  public void lock() {
+    enterUninterruptibly(LockOptions.exclusive());
+  }
+
+  @Override
+  public void lockInterruptibly() throws InterruptedException {
+    enter(LockOptions.exclusive(), true);
+  }
+
+  @Override
+  public boolean tryLock() {
+    return enterUninterruptibly(LockOptions.exclusive().waitAtMost(Duration.ZERO));
+  }
+
+  @Override
+  public boolean tryLock(long time, TimeUnit unit) throws InterruptedException {
+    return enter(
+        LockOptions.exclusive().waitAtMost(Duration.ofNanos(Math.max(0, unit.toNanos(time)))),
+        true);
+  }
+
+  @Override
+  public void unlock() {
+    var hold = hold();
+    if (--hold.count > 0) return;
+    client.holds.remove(key());
+    hold.grant.close();
+  }
+
+  /** Not supported. */
+  @Override
+  public Condition newCondition() {
+    throw new UnsupportedOperationException("a Tenure lock has no conditions");
+  }
+
+  /** False from the moment of a loss. */
+  public boolean isHeldByCurrentThread() {
+    var hold = client.holds.get(key());
+    return hold != null && hold.grant.isHeld();
+  }
+
+  /** How many calls of {@link #unlock} this thread owes, even after a loss. */
+  public int getHoldCount() {
+    var hold = client.holds.get(key());
+    return hold == null ? 0 : hold.count;
+  }
+
+  /** This thread's grant, which tells of a loss. Leave its release to {@link #unlock}. */
+  public Grant grant() {
+    return hold().grant;
+  }
+
+  /** The token of this thread's grant. Re-entering keeps it. */
+  @Override
+  public long token() {
+    return grant().token();
+  }
+
+  @Override
+  public List<String> names() {
+    return List.of(name);
+  }
+
+  private boolean enter(LockOptions options, boolean interruptible) throws InterruptedException {
+    if (interruptible && Thread.interrupted()) throw new InterruptedException();
+    var hold = client.holds.get(key());
+    if (hold != null) {
+      hold.grant.check();
+      hold.count = Math.incrementExact(hold.count);
+      return true;
+    }
+    try {
+      client.holds.put(
+          key(), new Hold(new Request(client.lease, names(), options).await(interruptible)));
+      return true;
+    } catch (LockBusyException | WaitTimeoutException held) {
+      return false;
+    }
+  }
+
+  private boolean enterUninterruptibly(LockOptions options) {
+    try {
+      return enter(options, false);
+    } catch (InterruptedException impossible) {
+      throw new AssertionError(impossible);
+    }
+  }
+
+  private Hold hold() {
+    var hold = client.holds.get(key());
+    if (hold == null)
+      throw new IllegalMonitorStateException("this thread has not locked " + Checks.quote(name));
+    return hold;
+  }
+
+  private Key key() {
+    return new Key(name, Thread.currentThread());
+  }
+}
