@@ -1,0 +1,199 @@
+package tenure
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"math/rand/v2"
+	"sync"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/metadata"
+)
+
+const (
+	callTimeout      = 4 * time.Second
+	firstCallBackoff = 40 * time.Millisecond
+	maxCallBackoff   = time.Second
+)
+
+// calls makes the calls that stand apart from the lease's stream. Each is safe to repeat.
+type calls struct {
+	endpoints  *endpoints
+	closed     context.Context
+	markClosed context.CancelFunc
+
+	mu     sync.Mutex
+	turn   int
+	shared *endpoint
+}
+
+func newCalls(endpoints *endpoints) *calls {
+	c := &calls{endpoints: endpoints}
+	c.closed, c.markClosed = context.WithCancel(context.Background())
+	return c
+}
+
+// join returns the connection that calls share, which the caller must leave.
+func (c *calls) join() (*endpoint, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.closed.Err() != nil {
+		return nil, closedError()
+	}
+	if c.shared == nil {
+		c.shared = c.endpoints.dial(c.endpoints.addresses[c.turn%len(c.endpoints.addresses)])
+		c.turn++
+	}
+	return c.shared.join(), nil
+}
+
+// discard sends later calls to the next address.
+func (c *calls) discard(failed *endpoint) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.shared == failed {
+		c.shared = nil
+		failed.leave()
+	}
+}
+
+func (c *calls) close() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.markClosed()
+	if c.shared != nil {
+		c.shared.leave()
+		c.shared = nil
+	}
+}
+
+// ended says why a call under ctx cannot go on, if that is so.
+func (c *calls) ended(ctx context.Context) error {
+	if c.closed.Err() != nil {
+		return closedError()
+	}
+	return contextError(ctx)
+}
+
+// once tries each address in turn until one can answer.
+func (c *calls) once(ctx context.Context, method string, request, response any) error {
+	for left := len(c.endpoints.addresses) - 1; ; left-- {
+		if err := c.ended(ctx); err != nil {
+			return err
+		}
+		endpoint, err := c.join()
+		if err != nil {
+			return err
+		}
+		failure := c.send(ctx, endpoint, method, request, response)
+		if failure == nil {
+			return nil
+		}
+		ended := c.ended(ctx)
+		if ended != nil && !errors.Is(ended, context.DeadlineExceeded) {
+			return ended
+		}
+		// Every coordinator would say the same of a recovery.
+		if !failure.Is(ErrUnavailable) || failure.Reason == reasonRecovering {
+			return failure
+		}
+		// Also after the caller's deadline, or calls with short ones would never leave a path that has gone dark.
+		c.discard(endpoint)
+		if left == 0 || ended != nil {
+			return failure.because(ended)
+		}
+	}
+}
+
+// patiently waits out an outage or a recovery. If the context's deadline comes first, it says which it was.
+func (c *calls) patiently(ctx context.Context, method string, request, response any) error {
+	for failures := 0; ; failures++ {
+		err := c.once(ctx, method, request, response)
+		failure, ours := err.(*Error)
+		if !ours || !failure.Is(ErrUnavailable) {
+			return err
+		}
+		if err := c.backOff(ctx, failures); errors.Is(err, context.DeadlineExceeded) {
+			return failure.because(err)
+		} else if err != nil {
+			return err
+		}
+	}
+}
+
+func (c *calls) backOff(ctx context.Context, failures int) error {
+	select {
+	case <-time.After(jitter(min(firstCallBackoff<<min(failures, 10), maxCallBackoff))):
+	case <-ctx.Done():
+	case <-c.closed.Done():
+	}
+	return c.ended(ctx)
+}
+
+func (c *calls) send(ctx context.Context, endpoint *endpoint, method string, request, response any) *Error {
+	defer endpoint.leave()
+	// The caller's deadline is kept from gRPC, which could report it just before the context itself has ended.
+	timed, cancel := context.WithTimeout(c.closed, callTimeout)
+	defer cancel()
+	defer context.AfterFunc(ctx, cancel)()
+	var trailer metadata.MD
+	connection, err := endpoint.connection()
+	if err == nil {
+		err = connection.Invoke(c.endpoints.outgoing(timed), method, request, response, grpc.Trailer(&trailer))
+	}
+	if err == nil {
+		return nil
+	}
+	if timed.Err() != nil {
+		return unreachable(endpoint.address, "no answer in time")
+	}
+	return endpoint.failure(err, trailer)
+}
+
+// endingWith returns a context that also ends when other does.
+func endingWith(parent, other context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(parent)
+	stop := context.AfterFunc(other, cancel)
+	return ctx, func() {
+		stop()
+		cancel()
+	}
+}
+
+func jitter(d time.Duration) time.Duration { return d/2 + rand.N(d/2+1) }
+
+// listing walks pages, and yields each name once: Redis can return one twice while its table grows or shrinks.
+func listing[Wire interface{ GetName() string }, Info any](
+	fetch func(pageToken string) (page []Wire, next string, err error),
+	convert func(Wire) Info,
+) iter.Seq2[Info, error] {
+	return func(yield func(Info, error) bool) {
+		seen := map[string]bool{}
+		for pageToken := ""; ; {
+			page, next, err := fetch(pageToken)
+			if err != nil {
+				yield(*new(Info), err)
+				return
+			}
+			for _, entry := range page {
+				if !seen[entry.GetName()] && !yield(convert(entry), nil) {
+					return
+				}
+				seen[entry.GetName()] = true
+			}
+			if pageToken = next; next == "" {
+				return
+			}
+		}
+	}
+}
+
+func convertAll[From, To any](list []From, convert func(From) To) []To {
+	converted := make([]To, len(list))
+	for index, each := range list {
+		converted[index] = convert(each)
+	}
+	return converted
+}

@@ -1,0 +1,119 @@
+// Package tenure is the client of the Tenure lock service: locks with fencing tokens, elections, sequences and jobs.
+package tenure
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+)
+
+// Client has one lease, which any number of goroutines may share. They exclude each other, as locks are not re-entrant.
+type Client struct {
+	calls *calls
+	lease *lease
+	// seedings has a channel for each sequence that is being seeded, so that many callers queue only one request.
+	seedings sync.Map
+}
+
+// Connect fails within seconds if no coordinator answers, or if one refuses the settings. After that the client
+// reconnects by itself, and ctx no longer matters.
+func Connect(ctx context.Context, config Config) (*Client, error) {
+	if err := config.check(); err != nil {
+		return nil, err
+	}
+	endpoints, err := newEndpoints(config)
+	if err != nil {
+		return nil, err
+	}
+	events := &events{onConnect: config.OnConnect, onDisconnect: config.OnDisconnect, firstAnswer: make(chan *Error, 1)}
+	c := &Client{calls: newCalls(endpoints), lease: newLease(endpoints, config, events)}
+	c.lease.probe()
+	select {
+	case failure := <-events.firstAnswer:
+		if failure == nil || c.usableDespite(ctx, failure) {
+			return c, nil
+		}
+		err = failure
+	case <-ctx.Done():
+		if err = contextError(ctx); ctx.Err() == context.DeadlineExceeded {
+			err = unreachable(endpoints.addresses[0], "no answer before the deadline").because(err)
+		}
+	}
+	_ = c.Close()
+	return nil, err
+}
+
+func (c *Client) usableDespite(ctx context.Context, failure *Error) bool {
+	// A key with the read role cannot open a lease, and is still of use.
+	if failure.Reason == reasonNoRole {
+		_, err := c.Inspect(ctx, "tenure:connect", 1)
+		return !errors.Is(err, ErrDenied)
+	}
+	// A coordinator that answers "Redis is away" is there, and waits will outlast the outage.
+	return failure.Is(ErrUnavailable) && failure.Reason != reasonUnreachable
+}
+
+// Terms returns the TTL and the drop grace in force. They are zero until a coordinator has opened the lease.
+func (c *Client) Terms() (ttl, dropGrace time.Duration) {
+	c.lease.mu.Lock()
+	defer c.lease.mu.Unlock()
+	return c.lease.ttl, c.lease.grace
+}
+
+// Acquire waits for the lock, through outages too. The caller must release it: ctx has no effect after the grant.
+//
+// If the deadline of ctx ends the wait, the error matches [context.DeadlineExceeded], and also [ErrTimeout] if the lock
+// is known to be held, or [ErrUnavailable] if nobody can tell.
+func (c *Client) Acquire(ctx context.Context, name string, options ...Option) (*Lock, error) {
+	names, parsed, err := parseRequest(name, options)
+	if err != nil {
+		return nil, err
+	}
+	return c.lease.acquire(ctx, names, parsed)
+}
+
+// TryAcquire fails with [ErrBusy] if the lock is held, and with [ErrUnavailable] if nobody can tell.
+func (c *Client) TryAcquire(ctx context.Context, name string, options ...Option) (*Lock, error) {
+	return c.Acquire(ctx, name, append(slices.Clip(options), Wait(0))...)
+}
+
+// Do runs body under the lock, and releases it after, even if body panics.
+//
+// If the lock is lost, the context of body ends with the cause [ErrLockLost]. The error of Do then matches ErrLockLost,
+// as well as any error that body returned.
+func (c *Client) Do(ctx context.Context, name string, body func(context.Context, *Lock) error, options ...Option) (err error) {
+	if body == nil {
+		return invalid("Do needs a function")
+	}
+	lock, err := c.Acquire(ctx, name, options...)
+	if err != nil {
+		return err
+	}
+	defer func() {
+		lock.Release(ctx)
+		if loss := lock.Err(); err == nil {
+			err = loss
+		} else if loss != nil && !errors.Is(err, loss) {
+			err = fmt.Errorf("%w (%w)", err, loss)
+		}
+	}()
+	held, cancel := lock.Context(ctx)
+	defer cancel()
+	// This goroutine may have been kept waiting since the grant.
+	if err := lock.Err(); err != nil {
+		return err
+	}
+	return body(held, lock)
+}
+
+// Close frees every lock, telling its holder that it is lost, and ends every wait, watch and job. It returns nil once
+// the connections are closed, and does not wait for your callbacks. It is safe to call twice.
+func (c *Client) Close() error {
+	c.calls.close()
+	c.lease.close()
+	c.calls.endpoints.open.Wait()
+	return nil
+}

@@ -1,0 +1,136 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"encoding/json"
+	"fmt"
+	"strconv"
+
+	_ "github.com/go-sql-driver/mysql"
+	_ "github.com/jackc/pgx/v5/stdlib"
+
+	"tenure.example/tenure"
+	"tenure.example/tenure/fence"
+)
+
+type item = json.RawMessage
+
+func (c *command) work(ctx context.Context, client *tenure.Client) (object, error) {
+	job := find[*tenure.Job[item]](c.Job)
+	switch c.Op {
+	case "next":
+		first, err := client.Sequence(*c.Name, tenure.SequenceOptions{Seed: c.seed}).NextBlock(ctx, *cmp.Or(c.Count, new(1)))
+		return object{"first": fmt.Sprint(first)}, err
+	case "job":
+		return nil, c.openJob(ctx, client)
+	case "trigger":
+		runID, created, err := job.Trigger(ctx, tenure.Trigger[item]{Key: c.Key, Items: c.Items})
+		return object{"runId": runID, "created": created}, err
+	case "waitRun":
+		run, err := job.Wait(ctx, c.RunID)
+		return object{"state": run.State, "total": run.Total, "done": run.Done, "setAside": run.SetAside}, err
+	case "runs":
+		runs, err := job.Runs(ctx)
+		ids := []string{}
+		for _, run := range runs {
+			ids = append(ids, run.ID)
+		}
+		return object{"runIds": ids}, err
+	case "jobs":
+		names := []string{}
+		err := each(client.Jobs(ctx), func(job tenure.JobInfo) { names = append(names, job.Name) })
+		return object{"names": names}, err
+	case "setAside":
+		items := []object{}
+		err := each(job.SetAside(ctx, ""), func(entry tenure.SetAsideItem[item]) {
+			items = append(items, object{"item": entry.Item, "error": entry.Error})
+		})
+		return object{"items": items}, err
+	case "retryRun":
+		runID, err := job.Retry(ctx, "")
+		return object{"runId": runID}, err
+	case "cancelRun":
+		runID, err := job.Cancel(ctx, "")
+		return object{"runId": runID}, err
+	case "closeJob":
+		return nil, job.Close(ctx)
+	case "deleteJob":
+		return nil, job.Delete(ctx)
+	}
+	return nil, fmt.Errorf("unknown op %q", c.Op)
+}
+
+func (c *command) seed(ctx context.Context) (int64, error) {
+	answer, err := c.ask(ctx, "seed", object{})
+	if err != nil {
+		return 0, err
+	}
+	return strconv.ParseInt(cmp.Or(decoded[string](answer), "0"), 10, 64)
+}
+
+func (c *command) openJob(ctx context.Context, client *tenure.Client) error {
+	options := tenure.JobOptions[item]{
+		Schedule: c.Schedule, TimeZone: c.TimeZone, BatchSize: c.BatchSize, Concurrency: c.Concurrency,
+		MaxAttempts: c.MaxAttempts, Backoff: ms(c.BackoffMs),
+	}
+	if c.Produces {
+		options.Produce = c.produce
+	}
+	if c.Consumes {
+		options.Consume = func(ctx context.Context, item item, claim tenure.Claim) error {
+			_, err := c.ask(ctx, "consume", object{"item": item, "token": fmt.Sprint(claim.Token), "attempt": claim.Attempt})
+			return err
+		}
+	}
+	job, err := tenure.OpenJob(ctx, client, *c.Name, options)
+	objects.Store(c.ID, job)
+	return err
+}
+
+func (c *command) produce(ctx context.Context, claim tenure.Claim, emit func(item) error) error {
+	facts := object{"runId": claim.RunID, "attempt": claim.Attempt}
+	if claim.Key != "" {
+		facts["key"] = claim.Key
+	}
+	if !claim.ScheduledAt.IsZero() {
+		facts["scheduledAt"] = claim.ScheduledAt.UnixMilli()
+	}
+	answer, err := c.ask(ctx, "produce", facts)
+	for _, item := range decoded[[]item](answer) {
+		if err := emit(item); err != nil {
+			return err
+		}
+	}
+	return err
+}
+
+func (c *command) guard(ctx context.Context) (object, error) {
+	guard, driver, source := fence.Postgres, "pgx", "postgres://%s@127.0.0.1:%d/%s"
+	if c.Database.Kind == "mysql" {
+		guard, driver, source = fence.MySQL, "mysql", "%s@tcp(127.0.0.1:%d)/%s"
+	}
+	db, err := sql.Open(driver, fmt.Sprintf(source, c.Database.User, c.Database.Port, c.Database.Name))
+	if err != nil {
+		return nil, err
+	}
+	defer db.Close()
+	switch c.Op {
+	case "installFence":
+		return nil, guard.Install(ctx, db)
+	case "pruneFence":
+		count, err := guard.Prune(ctx, db, ms(c.UnusedMs))
+		return object{"count": count}, err
+	}
+	if c.Row != nil {
+		guard = guard.InRow(fence.Row{Table: c.Row.Table, Where: object{"id": c.Row.ID}})
+	}
+	return nil, guard.Do(ctx, db, fence.Named(*c.Name, *c.Token), func(ctx context.Context, tx *sql.Tx) error {
+		_, err := tx.ExecContext(ctx, c.SQL)
+		if err == nil {
+			_, err = c.ask(ctx, "body", object{})
+		}
+		return err
+	})
+}

@@ -1,0 +1,209 @@
+package tenure
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"iter"
+	"slices"
+	"sync"
+
+	"tenure.example/tenure/internal/gen"
+)
+
+// Job is work that runs once across a fleet. One worker produces a run's items, and then all workers consume them.
+type Job[Item any] struct {
+	calls   *calls
+	name    string
+	stop    context.CancelFunc
+	stopped chan struct{}
+}
+
+// OpenJob defines a job. With Produce or Consume, this process works on it until the job or the client is closed: ctx
+// limits only this call. With no options it only refers to the job.
+func OpenJob[Item any](ctx context.Context, client *Client, name string, options JobOptions[Item]) (*Job[Item], error) {
+	if err := cmp.Or(checkShortName(name), options.check()); err != nil {
+		return nil, err
+	}
+	var defined gen.DefineJobResponse
+	definition := options.definition(name)
+	if definition != nil {
+		if err := client.calls.patiently(ctx, gen.JobService_DefineJob_FullMethodName, definition, &defined); err != nil {
+			return nil, err
+		}
+	}
+	job := &Job[Item]{calls: client.calls, name: name, stop: func() {}, stopped: make(chan struct{})}
+	var workers sync.WaitGroup
+	if options.Produce != nil || options.Consume != nil {
+		w := &worker[Item]{client: client, definition: definition, lockName: defined.WorkerLock, options: options}
+		w.stopping, job.stop = context.WithCancel(client.calls.closed)
+		for range max(1, options.Concurrency) {
+			workers.Go(w.run)
+		}
+	}
+	go func() {
+		workers.Wait()
+		close(job.stopped)
+	}()
+	return job, nil
+}
+
+// Name is the job's name.
+func (j *Job[Item]) Name() string { return j.name }
+
+// Trigger describes a run on demand.
+type Trigger[Item any] struct {
+	// Key, if given, is one that the job runs under only once.
+	Key string
+	// Items, unless nil, take the place of Produce.
+	Items []Item
+}
+
+// Trigger queues a run, and does not wait for it. If the job has run under the key, nothing happens and created is
+// false. It waits out an outage, until ctx ends.
+func (j *Job[Item]) Trigger(ctx context.Context, trigger Trigger[Item]) (runID string, created bool, err error) {
+	if err := checkText("a key", trigger.Key, 0, 256); err != nil {
+		return "", false, err
+	}
+	request := &gen.TriggerRunRequest{Name: j.name, RequestId: rand.Text()}
+	if trigger.Key != "" {
+		request.Key = &trigger.Key
+	}
+	if trigger.Items != nil {
+		request.Items = &gen.TriggerRunRequest_Items{Items: make([]string, len(trigger.Items))}
+	}
+	for index, item := range trigger.Items {
+		if request.Items.Items[index], err = encodeItem(item); err != nil {
+			return "", false, err
+		}
+	}
+	var answer gen.TriggerRunResponse
+	err = j.calls.patiently(ctx, gen.JobService_TriggerRun_FullMethodName, request, &answer)
+	return answer.RunId, answer.Created, err
+}
+
+// Wait returns once the run has ended, however it did.
+func (j *Job[Item]) Wait(ctx context.Context, runID string) (Run, error) {
+	if err := checkText("a run's id", runID, 1, 512); err != nil {
+		return Run{}, err
+	}
+	request := &gen.ListRunsRequest{Name: j.name, RunId: runID}
+	for looks := 0; ; looks++ {
+		var answer gen.ListRunsResponse
+		if err := j.calls.patiently(ctx, gen.JobService_ListRuns_FullMethodName, request, &answer); err != nil {
+			return Run{}, err
+		}
+		if len(answer.Runs) == 0 {
+			return Run{}, newError(reasonNotFound, "the job has no run %q", runID)
+		}
+		if answer.Runs[0].EndedAt != nil {
+			return toRun(answer.Runs[0]), nil
+		}
+		if err := j.calls.backOff(ctx, min(looks, 3)); err != nil {
+			return Run{}, err
+		}
+	}
+}
+
+// Runs returns those that are queued, under way or kept as history, newest first.
+func (j *Job[Item]) Runs(ctx context.Context) ([]Run, error) {
+	var answer gen.ListRunsResponse
+	if err := j.calls.once(ctx, gen.JobService_ListRuns_FullMethodName, &gen.ListRunsRequest{Name: j.name}, &answer); err != nil {
+		return nil, err
+	}
+	return convertAll(answer.Runs, toRun), nil
+}
+
+// SetAsideItem is an item that used up its attempts.
+type SetAsideItem[Item any] struct {
+	Item Item
+	// Error is that of its last attempt.
+	Error string
+}
+
+// SetAside lists the items that a run has set aside. With "", the run is the one that failed last. An item that is no
+// Item comes with an error, and the list goes on. Any other error ends it.
+func (j *Job[Item]) SetAside(ctx context.Context, runID string) iter.Seq2[SetAsideItem[Item], error] {
+	return func(yield func(SetAsideItem[Item], error) bool) {
+		request := &gen.ListSetAsideRequest{Name: j.name, RunId: runID}
+		for {
+			var page gen.ListSetAsideResponse
+			err := checkText("a run's id", runID, 0, 512)
+			if err == nil {
+				err = j.calls.once(ctx, gen.JobService_ListSetAside_FullMethodName, request, &page)
+			}
+			if err != nil {
+				yield(SetAsideItem[Item]{}, err)
+			}
+			if err != nil || len(page.Items) == 0 {
+				return
+			}
+			for _, wire := range page.Items {
+				entry := SetAsideItem[Item]{Error: wire.Error}
+				err := json.Unmarshal([]byte(wire.Text), &entry.Item)
+				if !yield(entry, err) {
+					return
+				}
+			}
+			request.RunId = page.RunId
+			request.Offset += uint32(len(page.Items))
+		}
+	}
+}
+
+// Retry queues a failed run again with the items that it set aside, and returns its id. With "", the run is the last.
+func (j *Job[Item]) Retry(ctx context.Context, runID string) (string, error) {
+	runID, err := j.pin(ctx, runID, RunFailed)
+	if err != nil {
+		return "", err
+	}
+	var answer gen.RetryRunResponse
+	err = j.calls.once(ctx, gen.JobService_RetryRun_FullMethodName, &gen.RetryRunRequest{Name: j.name, RunId: runID}, &answer)
+	return answer.RunId, err
+}
+
+// Cancel ends a run once the batches at hand are done, and returns its id. With "", the run is the one under way.
+func (j *Job[Item]) Cancel(ctx context.Context, runID string) (string, error) {
+	runID, err := j.pin(ctx, runID, RunProducing, RunConsuming)
+	if err != nil {
+		return "", err
+	}
+	var answer gen.CancelRunResponse
+	err = j.calls.once(ctx, gen.JobService_CancelRun_FullMethodName, &gen.CancelRunRequest{Name: j.name, RunId: runID}, &answer)
+	return answer.RunId, err
+}
+
+// Delete forgets the job, with its history and keys. It must have no workers.
+func (j *Job[Item]) Delete(ctx context.Context) error {
+	request := &gen.DeleteJobRequest{Name: j.name}
+	return j.calls.once(ctx, gen.JobService_DeleteJob_FullMethodName, request, &gen.DeleteJobResponse{})
+}
+
+// Close finishes the items at hand, gives back the rest of their batches, and stops working. If ctx ends first, Close
+// returns its error, and the workers go on stopping.
+func (j *Job[Item]) Close(ctx context.Context) error {
+	j.stop()
+	select {
+	case <-j.stopped:
+		return nil
+	case <-ctx.Done():
+		return contextError(ctx)
+	}
+}
+
+// pin names the default run. Otherwise a call that is sent again after a lost answer would take another one.
+func (j *Job[Item]) pin(ctx context.Context, runID string, states ...RunState) (string, error) {
+	if runID != "" {
+		return runID, checkText("a run's id", runID, 1, 512)
+	}
+	runs, err := j.Runs(ctx)
+	if err != nil {
+		return "", err
+	}
+	runs = slices.DeleteFunc(runs, func(run Run) bool { return !slices.Contains(states, run.State) })
+	if len(runs) == 0 {
+		return "", newError(reasonNotFound, "the job has no such run")
+	}
+	return slices.MaxFunc(runs, func(a, b Run) int { return a.EndedAt.Compare(b.EndedAt) }).ID, nil
+}

@@ -1,0 +1,241 @@
+package tenure
+
+import (
+	"cmp"
+	"crypto/rand"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	"tenure.example/tenure/internal/gen"
+)
+
+// linger is how long an idle lease lasts. The next acquire starts it again.
+const linger = 250 * time.Millisecond
+
+// lease is all that one client holds and awaits. It is the truth that each new stream restates to the coordinator.
+//
+// Its mutex also guards its link, streams, requests and locks. Neither I/O nor users' code runs under it.
+type lease struct {
+	mu        sync.Mutex
+	wallClock func() time.Time
+	events    *events
+	secret    []byte
+	owner     *gen.Owner
+	// What the client asks for, and then what is in force.
+	wantedTTL, wantedGrace *durationpb.Duration
+	ttl, grace             time.Duration
+
+	requests    map[uint32]*request
+	lastSerial  uint64
+	deadline    *deadline
+	link        link
+	lingerTimer timer
+	closed      bool
+}
+
+func newLease(endpoints *endpoints, config Config, events *events) *lease {
+	host, _ := os.Hostname()
+	l := &lease{
+		wallClock: config.wallClock,
+		events:    events,
+		secret:    []byte(rand.Text()),
+		owner:     &gen.Owner{Host: strings.ToValidUTF8(host, "?"), Pid: uint32(os.Getpid()), Label: config.Label},
+		wantedTTL: unlessZero(config.TTL),
+		requests:  map[uint32]*request{},
+	}
+	if config.DropGrace != nil {
+		l.wantedGrace = durationpb.New(*config.DropGrace)
+	}
+	l.deadline = newDeadline(&l.mu, l.now, l.expire)
+	l.link = link{lease: l, endpoints: endpoints, retryTimer: timer{mu: &l.mu, run: l.link.attempt}}
+	l.lingerTimer = timer{mu: &l.mu, run: l.restIfIdle}
+	return l
+}
+
+func (l *lease) now() moment {
+	now := time.Now()
+	if l.wallClock != nil {
+		return moment{now, l.wallClock().Round(0)}
+	}
+	return moment{now, now.Round(0)}
+}
+
+// probe opens a stream with no requests, to learn whether anyone answers.
+func (l *lease) probe() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.link.wake()
+}
+
+func (l *lease) submit(r *request) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.closed {
+		return closedError()
+	}
+	for r.id == 0 || l.requests[r.id] != nil {
+		l.lastSerial++
+		r.serial, r.id = l.lastSerial, uint32(l.lastSerial)
+	}
+	l.requests[r.id] = r
+	if r.options.wait > 0 {
+		r.waitTimer = timer{mu: &l.mu, run: r.endWait}
+		r.waitTimer.set(r.options.wait)
+	}
+	l.sendAcquire(r)
+	l.link.wake()
+	return nil
+}
+
+func (l *lease) close() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.closed = true
+	for _, r := range l.requests {
+		if r.waiting() {
+			r.settle(closedError())
+		} else if r.state == held {
+			r.lock.markLost(r.loss("the client was closed"))
+		}
+		l.forget(r)
+	}
+	l.lingerTimer.stop()
+	l.restIfIdle()
+	l.link.keepSpare(nil)
+}
+
+// With no stream ready, the next one's open, and what follows its answer, make up for what these two do not send.
+func (l *lease) sendAcquire(r *request) {
+	if l.link.ready() {
+		r.state = sent
+		l.link.current.acquire(r.toWire())
+	}
+}
+
+func (l *lease) sendRelease(id uint32) {
+	if l.link.ready() {
+		l.link.current.release(id)
+	}
+}
+
+func (l *lease) withdraw(r *request) {
+	// With no lease left, and no stream that could renew it, there is nothing to tell anyone.
+	if r.state == unsent || (l.link.trouble != nil && l.deadline.remaining() == 0) {
+		l.forget(r)
+		return
+	}
+	r.state = releasing
+	l.sendRelease(r.id)
+}
+
+func (l *lease) inOrder() []*request {
+	return slices.SortedFunc(maps.Values(l.requests), func(a, b *request) int { return cmp.Compare(a.serial, b.serial) })
+}
+
+func (l *lease) describe(stream uint32) *gen.LeaseRequest_Open {
+	open := &gen.LeaseRequest_Open{
+		Secret: l.secret, Stream: stream, Ttl: l.wantedTTL, DropGrace: l.wantedGrace, Owner: l.owner,
+	}
+	unanswered := 0
+	for _, r := range l.inOrder() {
+		// A grant whose time is up may have passed on, and reclaiming it in a recovery could oust its successor.
+		if r.state == releasing || (r.lock != nil && r.lock.sure() == 0) {
+			continue
+		}
+		// What the coordinator has accepted is sure to fit in one frame. The rest can follow.
+		if r.state == unsent || r.state == sent {
+			if unanswered++; unanswered > frameCommands {
+				r.state = unsent
+				continue
+			}
+			r.state = sent
+		}
+		open.Requests = append(open.Requests, r.toWire())
+	}
+	return open
+}
+
+// broke hears that a stream ended in a way that the coordinator may take for a drop.
+func (l *lease) broke() { l.deadline.shorten(l.grace * 2 / 3) }
+
+func (l *lease) interrupted(err *Error) {
+	for _, r := range l.requests {
+		if r.waiting() && r.overdue {
+			r.giveUp(err)
+		}
+	}
+	l.restIfIdle()
+	l.events.disconnected(err)
+}
+
+// failed hears that every address has been tried in vain. The link goes on trying until it is told to rest.
+func (l *lease) failed(err *Error) {
+	for _, r := range l.requests {
+		if r.state == releasing {
+			r.endRelease()
+		} else if r.waiting() && (r.overdue || r.options.try || !err.Is(ErrUnavailable)) {
+			r.giveUp(err)
+		}
+	}
+	if l.deadline.remaining() == 0 {
+		l.forgetReleases()
+	}
+	l.restIfIdle()
+	l.events.disconnected(err)
+	l.events.answered(err)
+}
+
+func (l *lease) expire() {
+	cause := "its lease could not be renewed in time"
+	if l.link.trouble != nil {
+		cause += " (" + l.link.trouble.Message + ")"
+	}
+	if !l.link.ready() {
+		l.forgetReleases()
+	}
+	for _, r := range l.requests {
+		l.lose(r, cause)
+	}
+}
+
+func (l *lease) lose(r *request, cause string) {
+	if r.state == held {
+		r.lock.markLost(r.loss(cause))
+		// Redis may still have the grant, and would keep it for as long as the lease is renewed.
+		l.withdraw(r)
+	}
+}
+
+func (l *lease) forgetReleases() {
+	for _, r := range l.requests {
+		if r.state == releasing {
+			l.forget(r)
+		}
+	}
+}
+
+func (l *lease) forget(r *request) {
+	r.state = releasing
+	delete(l.requests, r.id)
+	r.endRelease()
+	l.lingerIfIdle()
+}
+
+func (l *lease) lingerIfIdle() {
+	if len(l.requests) == 0 {
+		l.lingerTimer.set(linger)
+	}
+}
+
+func (l *lease) restIfIdle() {
+	if len(l.requests) == 0 {
+		l.deadline.clear()
+		l.link.rest()
+	}
+}

@@ -1,0 +1,164 @@
+package tenure
+
+import (
+	"context"
+	"slices"
+	"time"
+)
+
+// Lock is one grant of one lock, or of several at once. It is safe for concurrent use.
+type Lock struct {
+	request  *request
+	token    int64
+	lost     chan struct{}
+	loss     error
+	gaveBack bool
+	// cutoff is set while a revoked grant is still in Redis, so that its holder has time to stop.
+	cutoff   *deadline
+	contexts map[*lockContext]struct{}
+}
+
+// Name is the first of [Lock.Names].
+func (l *Lock) Name() string { return l.request.names[0] }
+
+// Names are those that were granted together.
+func (l *Lock) Names() []string { return slices.Clone(l.request.names) }
+
+// Token is higher than that of every earlier grant of this name. Pass it to storage with each write.
+func (l *Lock) Token() int64 { return l.token }
+
+// Held reads the clock each time. Once false, it stays false.
+func (l *Lock) Held() bool {
+	l.request.lease.mu.Lock()
+	defer l.request.lease.mu.Unlock()
+	return l.held()
+}
+
+// Err matches [ErrLockLost] and says why, if the lock was lost before it was released. Otherwise it is nil.
+func (l *Lock) Err() error {
+	l.request.lease.mu.Lock()
+	defer l.request.lease.mu.Unlock()
+	l.held()
+	return l.loss
+}
+
+// Lost is closed when the lock is lost. A release does not close it.
+func (l *Lock) Lost() <-chan struct{} {
+	l.Held()
+	return l.lost
+}
+
+// Remaining is how long nobody else can be granted the lock, if nothing more is heard. A broken connection can shorten
+// it. After a revocation or a maximum hold, it is the time left to stop the work.
+func (l *Lock) Remaining() time.Duration {
+	l.request.lease.mu.Lock()
+	defer l.request.lease.mu.Unlock()
+	if l.held() || l.cutoff != nil {
+		return l.sure()
+	}
+	return 0
+}
+
+// Context returns a child of parent that ends with the lock: with the cause [ErrLockLost] if it is lost, and with
+// [context.Canceled] if it is released.
+func (l *Lock) Context(parent context.Context) (context.Context, context.CancelFunc) {
+	ctx := &lockContext{lock: l}
+	ctx.Context, ctx.cancel = context.WithCancelCause(parent)
+	mu := &l.request.lease.mu
+	mu.Lock()
+	defer mu.Unlock()
+	if l.contexts == nil {
+		l.contexts = map[*lockContext]struct{}{}
+	}
+	l.contexts[ctx] = struct{}{}
+	if !l.held() {
+		l.endContexts()
+	}
+	return ctx, func() {
+		ctx.cancel(nil)
+		mu.Lock()
+		defer mu.Unlock()
+		delete(l.contexts, ctx)
+	}
+}
+
+// Release frees the lock, even if ctx has ended: that only ends the wait for the coordinator's answer. It is harmless
+// to repeat. In an outage it returns early, and the client keeps trying.
+func (l *Lock) Release(ctx context.Context) {
+	l.request.lease.mu.Lock()
+	l.release()
+	gaveBack := l.gaveBack
+	l.request.lease.mu.Unlock()
+	if !gaveBack {
+		return
+	}
+	select {
+	case <-l.request.released:
+	case <-ctx.Done():
+	}
+}
+
+// release does nothing for a grant that the lease has already given up as lost.
+func (l *Lock) release() {
+	if l.held() || l.cutoff != nil {
+		l.gaveBack = true
+		l.endContexts()
+		l.endCutoff()
+		l.request.lease.withdraw(l.request)
+	}
+}
+
+func (l *Lock) held() bool {
+	// The deadline first: reading it can bring news of a loss.
+	return !l.gaveBack && l.request.lease.deadline.check() && l.loss == nil
+}
+
+// sure is how long Redis surely keeps the grant. Reading it tells nobody of a loss.
+func (l *Lock) sure() time.Duration {
+	remaining := l.request.lease.deadline.remaining()
+	if l.cutoff != nil {
+		return min(remaining, l.cutoff.remaining())
+	}
+	return remaining
+}
+
+func (l *Lock) markLost(loss error) {
+	if l.loss == nil {
+		l.loss = loss
+		close(l.lost)
+		l.endContexts()
+	}
+	l.endCutoff()
+}
+
+func (l *Lock) endContexts() {
+	var cause error
+	if l.loss != nil {
+		cause = ErrLockLost
+	}
+	for ctx := range l.contexts {
+		ctx.cancel(cause)
+	}
+	l.contexts = nil
+}
+
+func (l *Lock) endCutoff() {
+	if l.cutoff != nil {
+		l.cutoff.clear()
+		l.cutoff = nil
+	}
+}
+
+type lockContext struct {
+	context.Context
+	cancel context.CancelCauseFunc
+	lock   *Lock
+}
+
+// Err reads the clock first, since after a pause of the process the deadline's timer may not have run yet.
+func (c *lockContext) Err() error {
+	if c.Context.Err() == nil {
+		c.lock.Held()
+	}
+	return c.Context.Err()
+}

@@ -1,0 +1,106 @@
+package tenure
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"time"
+
+	"tenure.example/tenure/internal/gen"
+)
+
+// SequenceOptions says where a sequence starts.
+type SequenceOptions struct {
+	// Seed reads the highest value in use, or 0 if there is none. One caller runs it while the others wait.
+	Seed func(context.Context) (int64, error)
+	// Idle is how long the sequence lasts without a call. After that it is seeded again. Default: 3 h.
+	Idle time.Duration
+}
+
+// Sequence gives unique, rising numbers, which can have gaps. It holds no state, so make one wherever it is needed.
+type Sequence struct {
+	client  *Client
+	name    string
+	options SequenceOptions
+}
+
+// Sequence refers to the sequence of that name.
+func (c *Client) Sequence(name string, options SequenceOptions) *Sequence {
+	return &Sequence{c, name, options}
+}
+
+// Next takes one value. It waits for a seed, and through an outage or a recovery, until ctx ends.
+func (s *Sequence) Next(ctx context.Context) (int64, error) { return s.NextBlock(ctx, 1) }
+
+// NextBlock takes count consecutive values, and returns the first.
+func (s *Sequence) NextBlock(ctx context.Context, count int) (int64, error) {
+	if s.options.Seed == nil {
+		return 0, invalid("a sequence needs Seed, a function that reads the highest value in use")
+	}
+	err := cmp.Or(
+		checkShortName(s.name), checkRange("a count", count, 1, math.MaxInt32), checkRange("Idle", s.options.Idle, 0, year),
+	)
+	if err != nil {
+		return 0, err
+	}
+	for {
+		answer, err := s.ask(ctx, count, nil)
+		if err == nil && answer.GetSeedLock() != "" {
+			answer, err = s.awaitSeed(ctx, answer.GetSeedLock(), count)
+		}
+		if err != nil {
+			return 0, err
+		}
+		if taken, ok := answer.GetOutcome().(*gen.NextResponse_First); ok {
+			return taken.First, nil
+		}
+	}
+}
+
+// awaitSeed returns an answer if this caller got one, and otherwise nil once it is worth asking again.
+func (s *Sequence) awaitSeed(ctx context.Context, lockName string, count int) (*gen.NextResponse, error) {
+	done := make(chan struct{})
+	if underWay, found := s.client.seedings.LoadOrStore(s.name, done); found {
+		select {
+		case <-underWay.(chan struct{}):
+		case <-ctx.Done():
+		case <-s.client.calls.closed.Done():
+		}
+		return nil, s.client.calls.ended(ctx)
+	}
+	defer close(done)
+	defer s.client.seedings.Delete(s.name)
+	return s.seed(ctx, lockName, count)
+}
+
+func (s *Sequence) seed(ctx context.Context, lockName string, count int) (*gen.NextResponse, error) {
+	lock, err := s.client.Acquire(ctx, lockName)
+	if err != nil {
+		return nil, err
+	}
+	defer lock.Release(ctx)
+	if answer, err := s.ask(ctx, count, nil); err != nil || answer.GetSeedLock() == "" {
+		return answer, err
+	}
+	seedCtx, cancel := endingWith(ctx, s.client.calls.closed)
+	defer cancel()
+	highest, err := s.options.Seed(seedCtx)
+	if err != nil {
+		return nil, errors.Join(err, s.client.calls.ended(ctx))
+	}
+	if highest < 0 {
+		return nil, invalid("the seed of sequence %q must not be negative, and is %d", s.name, highest)
+	}
+	answer, err := s.ask(ctx, count, &gen.NextRequest_Seed{Highest: highest, Token: lock.Token()})
+	if errors.Is(err, ErrLockLost) && ctx.Err() == nil {
+		return nil, nil
+	}
+	return answer, err
+}
+
+func (s *Sequence) ask(ctx context.Context, count int, seed *gen.NextRequest_Seed) (*gen.NextResponse, error) {
+	request := &gen.NextRequest{Name: s.name, Count: uint32(count), Idle: unlessZero(s.options.Idle), Seed: seed}
+	answer := &gen.NextResponse{}
+	return answer, s.client.calls.patiently(ctx, gen.SequenceService_Next_FullMethodName, request, answer)
+}
