@@ -1,0 +1,149 @@
+"""What both drivers share. test/conformance/README.md describes the protocol."""
+
+import asyncio
+import itertools
+import json
+import sys
+import threading
+from concurrent.futures import Future
+from contextlib import closing
+
+import tenure
+from tenure import fence
+
+
+class UserError(Exception):
+    pass
+
+
+KINDS = {
+    tenure.LockBusyError: "busy",
+    tenure.WaitTimeoutError: "timeout",
+    tenure.LockLostError: "lost",
+    tenure.DeniedError: "denied",
+    tenure.LimitExceededError: "limit",
+    tenure.LimitMismatchError: "mismatch",
+    tenure.UnavailableError: "unavailable",
+    tenure.InvalidArgumentError: "invalid",
+    tenure.NotFoundError: "not_found",
+    tenure.ClientClosedError: "closed",
+    tenure.StaleTokenError: "stale",
+    tenure.WaitCancelledError: "cancelled",
+    asyncio.CancelledError: "cancelled",
+    UserError: "user",
+}
+
+objects = {}
+answers = {}
+call_ids = itertools.count(1)
+output = threading.Lock()
+
+
+class Command:
+    """A field that was left out is None."""
+
+    def __init__(self, fields):
+        self.__dict__.update(fields)
+        self.__dict__.update({name: objects.get(fields.get(name)) for name in ("client", "lock", "job")})
+
+    def __getattr__(self, name):
+        return None
+
+    def say(self, **message):
+        with output:
+            print(json.dumps({"id": self.id, **message}), flush=True)
+
+    def fail(self, error):
+        retry = {"retryAfterMs": error.retry_after * 1000} if isinstance(error, tenure.UnavailableError) else {}
+        self.say(error={"kind": KINDS.get(type(error), "other"), "message": str(error), **retry})
+
+    def ask(self, call, **facts):
+        """Returns the call's id and the future of its answer."""
+        call_id = next(call_ids)
+        answer = answers[call_id] = Future()
+        answer.set_running_or_notify_cancel()
+        self.say(call=call, callId=call_id, **facts)
+        return call_id, answer
+
+    def client_options(self):
+        return {
+            "address": self.address,
+            "namespace": self.namespace,
+            "ttl": seconds(self.ttlMs),
+            "drop_grace": seconds(self.dropGraceMs),
+            "label": self.label or "",
+            "api_key": self.apiKey,
+            "tls": self.caFile and tenure.Tls(self.caFile, self.certFile, self.keyFile),
+            "on_disconnected": lambda error: self.say(event="disconnected", message=str(error)),
+        }
+
+    def kind(self):
+        sizes = {"limit": self.limit, "weight": self.weight, "max_hold": seconds(self.maxHoldMs)}
+        return {"shared": bool(self.shared), "value": self.value or "", **sizes}
+
+    def wait(self):
+        return {"timeout": seconds(self.waitMs), "on_queued": lambda at: self.say(event="queued", position=at.position)}
+
+    def job_options(self):
+        return {
+            "schedule": self.schedule,
+            "time_zone": self.timeZone,
+            "batch_size": self.batchSize or 10,
+            "concurrency": self.concurrency or 1,
+            "max_attempts": self.maxAttempts,
+            "backoff": seconds(self.backoffMs),
+        }
+
+
+def commands():
+    for line in sys.stdin.buffer:
+        command = Command(json.loads(line))
+        if command.op != "answer":
+            yield command
+        elif command.error:
+            answers.pop(command.callId).set_exception(UserError(command.error))
+        else:
+            answers.pop(command.callId).set_result(command.value)
+
+
+def seconds(ms):
+    return None if ms is None else ms / 1000
+
+
+def tokens(holders):
+    return [str(holder.token) for holder in holders]
+
+
+def lock_facts(lock):
+    return {"name": lock.name, "tokens": tokens(lock.holders), "waiters": lock.waiters}
+
+
+def leader_facts(leader):
+    return leader and {"value": leader.value, "token": str(leader.token)}
+
+
+def run_facts(run):
+    return {"state": run.state, "total": run.total, "done": run.done, "setAside": run.set_aside}
+
+
+def produce_facts(claim):
+    at = claim.run.scheduled_at and round(claim.run.scheduled_at.timestamp() * 1000)
+    return {"runId": claim.run.id, "key": claim.run.key, "scheduledAt": at, "attempt": claim.attempt}
+
+
+def guard(c, variant):
+    """The sync driver uses psycopg 3, and the asyncio driver psycopg2, so that the suite covers both."""
+    where = {"host": "127.0.0.1", "port": c.database["port"], "user": c.database["user"]}
+    if c.database["kind"] == "mysql":
+        connection = __import__("pymysql").connect(**where, database=c.database["name"])
+    else:
+        connection = __import__(variant).connect(**where, dbname=c.database["name"])
+    with closing(connection):
+        if c.op == "installFence":
+            return fence.install_fence(connection)
+        if c.op == "pruneFence":
+            return {"count": fence.prune_fence(connection, unused=seconds(c.unusedMs))}
+        row = c.row and fence.Row(c.row["table"], {"id": c.row["id"]})
+        with fence.fenced(connection, fence.Token(c.name, c.token), row=row) as cursor:
+            cursor.execute(c.sql)
+            c.ask("body")[1].result()

@@ -1,0 +1,43 @@
+#!/bin/sh
+# The verbs are described in test/conformance/README.md.
+set -eu
+here=$(cd "$(dirname "$0")" && pwd)
+bin=$here/.venv/bin
+
+prepare() {
+  cmp -s requirements-dev.txt .venv/installed.txt && return
+  python3 -m venv .venv
+  "$bin/python" -m pip install --quiet --requirement requirements-dev.txt
+  cp requirements-dev.txt .venv/installed.txt
+}
+
+generate() {
+  gen=src/tenure/gen
+  scratch=$(mktemp -d)
+  trap 'rm -rf "$scratch"' EXIT
+  "$bin/python" -m grpc_tools.protoc -I ../../proto --python_out="$scratch" --pyi_out="$scratch" ../../proto/tenure/v1/*.proto
+  rm -rf "$gen"
+  mkdir -p "$gen/fence"
+  : >"$gen/__init__.py"
+  # protoc takes a module's name from its path in proto/, and has no option to change that.
+  for file in "$scratch"/tenure/v1/*; do
+    sed -e 's/^from tenure\.v1 import/from tenure.gen import/' -e "s/'tenure\.v1\.\([a-z_]*_pb2\)'/'tenure.gen.\1'/" \
+      "$file" >"$gen/$(basename "$file")"
+  done
+  cp -R ../fence/postgres ../fence/mysql "$gen/fence"
+}
+
+check() {
+  "$bin/ruff" format --check
+  "$bin/ruff" check
+  "$bin/mypy"
+  "$bin/pytest" --quiet
+}
+
+case ${1:-} in
+  prepare) cd "$here" && prepare ;;
+  generate) cd "$here"; prepare; generate ;;
+  check) cd "$here"; prepare; check ;;
+  driver) PYTHONPATH=$here/src exec "$bin/python" "$here/conformance/${2:-sync}_driver.py" ;;
+  *) echo "usage: dev.sh prepare | generate | check | driver [sync | asyncio]" >&2; exit 64 ;;
+esac

@@ -1,0 +1,141 @@
+"""The calls that stand apart from the lease's stream. Each is safe to repeat."""
+
+import itertools
+import math
+import time
+from collections import deque
+from typing import TypeVar
+
+from google.protobuf.message import Message
+
+from .._flag import Flag, Stop, raise_if_stopped
+from .._reactor import Reactor
+from .._runtime import Runtime
+from ..errors import ClientClosedError, TenureError, UnavailableError
+from .endpoints import Endpoint, Endpoints, chance
+from .transport import Call, Shape, Status
+
+FIRST_BACKOFF = 0.04
+MAX_BACKOFF = 1.0
+MOST_UNREAD_BYTES = 32 * 2**20
+
+Response = TypeVar("Response", bound=Message)
+
+
+class Exchange:
+    """One call on the shared connection, read from a user's thread or task."""
+
+    def __init__(self, calls: "Calls", method: str, shape: Shape, request: Message) -> None:
+        self._calls, self._shape = calls, shape
+        self._path, self._request = f"/tenure.v1.{method}", request.SerializeToString()
+        self._events: deque[bytes | TenureError] = deque()
+        self._received = self._read = 0
+        self._news = Flag()
+        self._endpoint: Endpoint | None = None
+        self._call: Call | None = None
+        self._failure: TenureError | None = None
+
+    def __enter__(self) -> "Exchange":
+        self._calls.reactor.post(self._begin)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._calls.reactor.post(self._end)
+
+    async def read(self, *stops: Stop, patience: float | None = None) -> bytes:
+        self._calls.check(*stops)
+        while not self._events:
+            self._news.is_set = False
+            if not self._events:
+                await self._calls.runtime.wait(self._news, self._calls.closed, *stops, timeout=patience)
+            # If there is news and no event, it was late news of one that an earlier read took.
+            if not self._news.is_set:
+                break
+        raise_if_stopped(self._calls.closed, *stops)
+        event = self._events.popleft() if self._events else self._unreachable(f"no answer in {patience} s")
+        if isinstance(event, bytes):
+            self._read += len(event)
+            return event
+        self._failure = event
+        raise event
+
+    def _unreachable(self, cause: str) -> TenureError:
+        return self._endpoint.unreachable(cause) if self._endpoint else UnavailableError(cause)
+
+    def _begin(self) -> None:
+        if self._calls.closed.is_set:
+            return
+        try:
+            self._endpoint = self._calls.endpoints.shared()
+        except OSError as error:
+            self._events.append(UnavailableError(f"cannot connect: {error}"))
+            self._news.set()
+            return
+        self._endpoint.join(self)
+        self._call = self._endpoint.channel.call(self._path, self._shape, self._request, self._receive)
+
+    def _receive(self, event: bytes | Status) -> None:
+        assert self._endpoint
+        if isinstance(event, Status):
+            self._events.append(self._endpoint.error_from(event))
+        elif self._received - self._read > MOST_UNREAD_BYTES:
+            self._events.append(UnavailableError("the reader fell too far behind", "WATCH_INTERRUPTED"))
+            self._calls.reactor.post(self._end)
+        else:
+            self._received += len(event)
+            self._events.append(event)
+        self._news.set()
+
+    def _end(self) -> None:
+        if self._call and self._endpoint:
+            self._call.cancel()
+            if _blames_address(self._failure):
+                self._calls.endpoints.discard(self._endpoint)
+            self._endpoint.leave(self)
+
+
+def _blames_address(error: TenureError | None) -> bool:
+    # Every coordinator would say the same of a recovery.
+    return isinstance(error, UnavailableError) and error.reason != "RECOVERING"
+
+
+class Calls:
+    def __init__(self, endpoints: Endpoints, reactor: Reactor, runtime: Runtime) -> None:
+        self.endpoints, self.reactor, self.runtime = endpoints, reactor, runtime
+        self.closed = Stop(ClientClosedError)
+
+    async def once(self, method: str, request: Message, answer: type[Response], *stops: Stop) -> Response:
+        """Tries each address in turn until one can answer."""
+        left = len(self.endpoints.addresses)
+        while True:
+            self.check(*stops)
+            try:
+                with Exchange(self, method, "unary", request) as exchange:
+                    return answer.FromString(await exchange.read(*stops))
+            except UnavailableError as error:
+                left -= 1
+                if left == 0 or not _blames_address(error):
+                    raise
+
+    async def patiently(
+        self, method: str, request: Message, answer: type[Response], *stops: Stop, timeout: float | None = None
+    ) -> Response:
+        """Waits out an outage or a recovery. After `timeout` it raises the reason why the service is unavailable."""
+        until, failures = time.monotonic() + (math.inf if timeout is None else timeout), itertools.count()
+        while True:
+            try:
+                return await self.once(method, request, answer, *stops)
+            except UnavailableError:
+                if time.monotonic() >= until:
+                    raise
+            await self.back_off(next(failures), *stops)
+
+    async def back_off(self, failures: int, *stops: Stop) -> None:
+        seconds = min(FIRST_BACKOFF * 2 ** min(failures, 10), MAX_BACKOFF) * chance.uniform(0.5, 1)
+        await self.runtime.wait(self.closed, *stops, timeout=seconds)
+        self.check(*stops)
+
+    def check(self, *stops: Stop) -> None:
+        if self.reactor.inherited:
+            raise ClientClosedError("this call was begun before the process forked")
+        raise_if_stopped(self.closed, *stops)

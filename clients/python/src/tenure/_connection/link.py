@@ -1,0 +1,217 @@
+import time
+from typing import Protocol
+
+from .._flag import Flag
+from .._lease.deadline import Moment
+from .._reactor import Reactor, Timer
+from ..errors import TenureError, UnavailableError
+from ..gen.lock_pb2 import LeaseRequest, LeaseResponse
+from .endpoints import Endpoint, Endpoints, chance
+from .stream import MAX_PATIENCE, Stream
+
+MIN_ATTEMPT = 0.1
+FIRST_ATTEMPT = 2.0
+MAX_ATTEMPT = 8.0
+RESTATING_PER_REQUEST = 0.0001
+CROWDED_CONNECT = 3.0
+MAX_UNANSWERED_ATTEMPTS = 4
+FIRST_BACKOFF = 0.02
+MAX_BACKOFF = 2.0
+MAX_BACKOFF_WITH_LEASE = 0.2
+
+
+class LinkListener(Protocol):
+    def remaining(self) -> float:
+        """How long the lease has left."""
+
+    def describe(self, stream: int) -> LeaseRequest.Open: ...
+
+    def frame(self, frame: LeaseResponse, renewed_at: Moment | None, current: bool) -> None:
+        """Of a frame that is not `current`, only a renewal or a loss counts: a later open may overrule the rest."""
+
+    def broke(self) -> None:
+        """The stream ended in a way that the coordinator may take for a drop."""
+
+    def interrupted(self, error: TenureError) -> None: ...
+
+    def failed(self, error: TenureError) -> None:
+        """Every address has been tried in vain. The link goes on trying until told to rest."""
+
+
+class Link:
+    """Keeps a lease attached to some coordinator.
+
+    Only the newest stream carries requests. Older ones that went silent stay open until a newer one is answered:
+    closing one could count as a drop, and if it was only slow, its renewals keep the lease alive meanwhile.
+    """
+
+    def __init__(self, reactor: Reactor, endpoints: Endpoints, listener: LinkListener) -> None:
+        # Why no stream is ready, if one has failed since the last was.
+        self.trouble: TenureError | None = None
+        self._reactor, self._endpoints, self._listener = reactor, endpoints, listener
+        self._current: Stream | None = None
+        self._older: list[Stream] = []
+        # A connection that has just shown that it works, for the next stream.
+        self._spare: Endpoint | None = None
+        self._turn = self._last_number = self._failures = 0
+        self._round_error: TenureError | None = None
+        self._retry_timer: Timer | None = None
+        self._closing: set[Stream] = set()
+        self._awaiting_rest: list[Flag] = []
+        self._closed = False
+
+    @property
+    def ready(self) -> bool:
+        return self._current is not None and self._current.opened
+
+    def wake(self) -> None:
+        if not self._current and not self._retry_timer:
+            self._attempt()
+
+    def send(self, frame: LeaseRequest) -> None:
+        if self._current:
+            self._current.send(frame)
+
+    def resume(self) -> None:
+        """Has the coordinator restate the lease, on a new stream."""
+        if self._current and self._current.opened:
+            self._older.append(self._current)
+            self._current = None
+            self._attempt()
+
+    def rest(self, done: Flag | None = None) -> None:
+        """Ends the lease."""
+        if self._retry_timer:
+            self._retry_timer.cancel()
+        current, older = self._current, self._older
+        self._current = self._retry_timer = self.trouble = self._round_error = None
+        self._older, self._failures = [], 0
+        for stream in older:
+            stream.cancel()
+        if current and current.opened:
+            self._closing.add(current)
+            current.close(lambda agreed: self._rested(current, agreed))
+        elif current:
+            # An attempt has the lease's last word only if it gets through, which is not worth waiting for.
+            current.cancel()
+        if done and self._closing:
+            self._awaiting_rest.append(done)
+        elif done:
+            done.set()
+
+    def close(self, done: Flag) -> None:
+        self._closed = True
+        self._keep_spare(None)
+        self.rest(done)
+
+    def frame(self, stream: Stream, frame: LeaseResponse, renewed_at: Moment | None) -> None:
+        if frame.HasField("opened"):
+            # Redis now ignores these, so closing them is no drop.
+            for older in [each for each in self._older if each.number < stream.number]:
+                self._forget(older)
+            if stream is self._current:
+                self.trouble = self._round_error = None
+                self._failures = 0
+                self._keep_spare(None)
+        # If new connections fail while this one works, its coordinator would renew a lease that nobody can use.
+        if stream is not self._current:
+            self._keep_spare(stream.endpoint)
+        self._listener.frame(frame, renewed_at, stream is self._current)
+
+    def silent(self, stream: Stream, error: TenureError) -> None:
+        if stream is not self._current:
+            return
+        self._older.append(stream)
+        unanswered = [older for older in self._older if not older.opened]
+        if len(unanswered) > MAX_UNANSWERED_ATTEMPTS:
+            self._forget(unanswered[0])
+        self._retry(stream.opened, error)
+
+    def ended(self, stream: Stream, error: TenureError) -> None:
+        if stream.opened and error.reason in ("UNREACHABLE", "STREAM_DROPPED"):
+            self._listener.broke()
+        self._forget(stream)
+        if stream is self._current:
+            self._retry(stream.opened, error)
+
+    def _rested(self, stream: Stream, agreed: bool) -> None:
+        if agreed and not self._closed:
+            self._keep_spare(stream.endpoint)
+        stream.cancel()
+        self._closing.remove(stream)
+        while self._awaiting_rest and not self._closing:
+            self._awaiting_rest.pop().set()
+
+    def _forget(self, stream: Stream) -> None:
+        self._older = [older for older in self._older if older is not stream]
+        stream.cancel()
+
+    def _retry(self, opened: bool, error: TenureError) -> None:
+        self._current, self.trouble = None, error
+        if not opened:
+            self._failures += 1
+            # A coordinator's own word says more than another's absence.
+            if error.reason != "UNREACHABLE" or not self._round_error or self._round_error.reason == "UNREACHABLE":
+                self._round_error = error
+        round_over = not opened and self._failures % len(self._endpoints.addresses) == 0
+        self._retry_timer = self._reactor.after(self._backoff(error) if round_over else 0, self._attempt)
+        if opened:
+            self._listener.interrupted(error)
+        if round_over:
+            self.trouble, self._round_error = self._round_error or error, None
+            self._listener.failed(self.trouble)
+
+    def _attempt(self) -> None:
+        self._retry_timer = None
+        try:
+            endpoint = self._spare or self._next_endpoint()
+        except OSError as error:
+            self._retry(False, UnavailableError(f"cannot connect: {error}"))
+            return
+        self._last_number += 1
+        opening = self._listener.describe(self._last_number)
+        # A large lease takes a while to restate, and a second attempt would only queue behind the first.
+        patience = self._patience() + len(opening.requests) * RESTATING_PER_REQUEST
+        self._current = Stream(self._reactor, endpoint, opening, patience, self)
+        self._keep_spare(None)
+
+    def _next_endpoint(self) -> Endpoint:
+        """When a coordinator dies, its whole crowd arrives at the next, and a second connection each would swamp that.
+
+        A lone address may be a balancer, where a new connection is the only way to another coordinator.
+        """
+        addresses = self._endpoints.addresses
+        address = addresses[self._turn % len(addresses)]
+        self._turn += 1
+        tried = [each.endpoint for each in self._older if not each.opened and each.endpoint.address == address]
+        if tried and len(addresses) > 1 and time.monotonic() - tried[-1].dialled_at < CROWDED_CONNECT:
+            return tried[-1]
+        return self._endpoints.dial(address)
+
+    def _keep_spare(self, endpoint: Endpoint | None) -> None:
+        if endpoint is self._spare:
+            return
+        if endpoint:
+            endpoint.join(self)
+        if self._spare:
+            self._spare.leave(self)
+        self._spare = endpoint
+
+    @property
+    def _rounds(self) -> int:
+        return min(self._failures // len(self._endpoints.addresses), 20)
+
+    def _patience(self) -> float:
+        """While the lease lasts there must be time to try the others. It grows, so that a slow one gets to answer."""
+        remaining = self._listener.remaining()
+        first = min(max(remaining / 3, MIN_ATTEMPT), MAX_PATIENCE) if remaining > 0 else FIRST_ATTEMPT
+        return min(first * 1.5**self._rounds, MAX_PATIENCE if remaining > 0 else MAX_ATTEMPT)
+
+    def _backoff(self, error: TenureError) -> float:
+        remaining = self._listener.remaining()
+        longest = min(remaining / 4 + 0.005, MAX_BACKOFF_WITH_LEASE) if remaining > 0 else MAX_BACKOFF
+        jittered = min(FIRST_BACKOFF * 2.0**self._rounds, longest) * chance.uniform(0.5, 1)
+        # A recovery says exactly when it will answer.
+        if isinstance(error, UnavailableError) and error.reason == "RECOVERING":
+            return error.retry_after + jittered / 4
+        return jittered

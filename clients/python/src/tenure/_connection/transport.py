@@ -1,0 +1,154 @@
+"""Carries the bytes of calls. It is the only code that knows gRPC."""
+
+import ctypes
+import os
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from queue import SimpleQueue
+from typing import Any, Literal, NamedTuple, Protocol
+
+import grpc
+
+CALL_TIMEOUT = 4.0
+
+_OPTIONS = [
+    # A channel of its own means a new connection, with no backoff left over from another.
+    ("grpc.use_local_subchannel_pool", 1),
+    # An `http_proxy` variable would otherwise capture even 127.0.0.1.
+    ("grpc.enable_http_proxy", 0),
+    ("grpc.enable_retries", 0),
+    ("grpc.enable_channelz", 0),
+    # Looking for one costs a DNS query on every new connection.
+    ("grpc.service_config_disable_resolution", 1),
+    ("grpc.max_receive_message_length", -1),
+]
+
+
+@dataclass(frozen=True)
+class Credentials:
+    ca: bytes | None
+    cert: bytes | None
+    key: bytes | None = field(repr=False)
+    server_name: str | None
+
+
+@dataclass(frozen=True)
+class Target:
+    address: str
+    credentials: Credentials | None
+    metadata: tuple[tuple[str, str], ...] = field(repr=False)
+
+
+class Status(NamedTuple):
+    ok: bool
+    details: str
+    reason: str | None = None
+    retry_after: float | None = None
+
+
+Shape = Literal["unary", "server stream", "two streams"]
+
+# Gets each message and then one status, on a thread of the transport. A unary call's listener must not block.
+Listener = Callable[[bytes | Status], None]
+
+
+class Call(Protocol):
+    def write(self, message: bytes) -> None:
+        """Never blocks."""
+
+    def cancel(self) -> None: ...
+
+
+class Channel(Protocol):
+    def call(self, path: str, shape: Shape, first: bytes, listener: Listener) -> Call: ...
+
+    def close(self) -> None: ...
+
+
+_live: set[object] = set()
+_used_by: int | None = None
+
+
+def usable() -> bool:
+    """gRPC does not survive a fork: the child would share the parent's poller and sockets, and lack its threads."""
+    return _used_by in (None, os.getpid())
+
+
+def _abandon() -> None:
+    # Finalizing an inherited call, even at exit, would cancel it on the socket that the parent is still using.
+    if _live:
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(list(_live)))
+
+
+os.register_at_fork(after_in_child=_abandon)
+
+
+class GrpcChannel:
+    def __init__(self, target: Target) -> None:
+        global _used_by
+        _used_by = os.getpid()
+        self._metadata = target.metadata
+        address, tls = f"dns:///{target.address}", target.credentials
+        if tls:
+            name = [("grpc.ssl_target_name_override", tls.server_name)] if tls.server_name else []
+            credentials = grpc.ssl_channel_credentials(tls.ca, tls.key, tls.cert)
+            self._channel = grpc.secure_channel(address, credentials, [*_OPTIONS, *name])
+        else:
+            self._channel = grpc.insecure_channel(address, _OPTIONS)
+        _live.add(self)
+
+    def call(self, path: str, shape: Shape, first: bytes, listener: Listener) -> Call:
+        return _GrpcCall(self._channel, self._metadata, path, shape, first, listener)
+
+    def close(self) -> None:
+        self._channel.close()
+        _live.discard(self)
+
+
+class _GrpcCall:
+    def __init__(
+        self, channel: Any, metadata: object, path: str, shape: Shape, first: bytes, listener: Listener
+    ) -> None:
+        self._listener = listener
+        self._outgoing: SimpleQueue[bytes | None] = SimpleQueue()
+        _live.add(self)
+        if shape == "unary":
+            self._call = channel.unary_unary(path).future(first, timeout=CALL_TIMEOUT, metadata=metadata)
+            self._call.add_done_callback(self._answered)
+            return
+        self._outgoing.put(first)
+        if shape == "server stream":
+            self._outgoing.put(None)
+        self._call = channel.stream_stream(path)(iter(self._outgoing.get, None), metadata=metadata)
+        threading.Thread(target=self._read, name="tenure reader", daemon=True).start()
+
+    def write(self, message: bytes) -> None:
+        self._outgoing.put(message)
+
+    def cancel(self) -> None:
+        self._call.cancel()
+
+    def _answered(self, _call: object) -> None:
+        if self._call.code() is grpc.StatusCode.OK:
+            self._listener(self._call.result())
+        self._end()
+
+    def _read(self) -> None:
+        try:
+            for message in self._call:
+                self._listener(message)
+        except grpc.RpcError:
+            pass
+        finally:
+            self._call.cancel()
+            self._end()
+
+    def _end(self) -> None:
+        self._outgoing.put(None)
+        code, trailers = self._call.code(), dict(self._call.trailing_metadata() or ())
+        retry_ms = trailers.get("tenure-retry-after-ms", "")
+        retry_after = int(retry_ms) / 1000 if retry_ms.isdigit() else None
+        details = self._call.details() or code.name
+        _live.discard(self)
+        self._listener(Status(code is grpc.StatusCode.OK, details, trailers.get("tenure-reason"), retry_after))

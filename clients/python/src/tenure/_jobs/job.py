@@ -1,0 +1,110 @@
+import itertools
+import json
+import uuid
+from collections.abc import AsyncGenerator, Iterable
+
+from .._checks import check_seconds, check_text
+from .._connection.calls import Calls
+from .._flag import Stop
+from .._lock import BaseClaim
+from .._session import Sessions
+from ..errors import InvalidArgumentError, NotFoundError, WaitCancelledError
+from ..gen import job_pb2 as wire
+from ..records import RunInfo, SetAsideItem, Triggered
+from .items import encode_item, is_list
+from .plan import Plan
+from .queries import to_run_info
+from .worker import Worker, running_worker
+
+
+class JobHandle:
+    def __init__(self, sessions: Sessions, plan: Plan) -> None:
+        self.name, self._sessions, self._plan = plan.name, sessions, plan
+        self._stopping = Stop(lambda: WaitCancelledError("the job was closed"))
+        self._workers: list[Worker] = []
+
+    @property
+    def _calls(self) -> Calls:
+        return self._sessions.current.calls
+
+    async def open(self, claim: type[BaseClaim], *stops: Stop) -> "JobHandle":
+        session, plan = self._sessions.current, self._plan
+        if definition := plan.definition():
+            answer = await session.calls.patiently("JobService/DefineJob", definition, wire.DefineJobResponse, *stops)
+            for _ in range(plan.concurrency if plan.produce or plan.consume else 0):
+                worker = Worker(session, plan, answer.worker_lock, claim, self._stopping)
+                session.runtime.spawn(worker.run())
+                self._workers.append(worker)
+        return self
+
+    async def trigger(
+        self, key: str | None, items: Iterable[object] | None, timeout: float | None, *stops: Stop
+    ) -> Triggered:
+        check_seconds("timeout", timeout)
+        if key is not None:
+            check_text("a key", key, 1, 256)
+        if items is not None and not (is_list(items) and isinstance(items, Iterable)):
+            raise InvalidArgumentError(f"items must be a list, not {type(items).__name__}")
+        listed = None if items is None else wire.TriggerRunRequest.Items(items=[encode_item(item) for item in items])
+        request = wire.TriggerRunRequest(name=self.name, request_id=str(uuid.uuid4()), key=key, items=listed)
+        answer = await self._calls.patiently(
+            "JobService/TriggerRun", request, wire.TriggerRunResponse, *stops, timeout=timeout
+        )
+        return Triggered(answer.run_id, answer.created)
+
+    async def wait(self, run_id: str, *stops: Stop) -> RunInfo:
+        check_text("a run's id", run_id, 1, 512)
+        request, looks = wire.ListRunsRequest(name=self.name, run_id=run_id), itertools.count()
+        while True:
+            runs = (await self._calls.patiently("JobService/ListRuns", request, wire.ListRunsResponse, *stops)).runs
+            if not runs:
+                raise NotFoundError(f"the job has no run {run_id!r}")
+            if runs[0].HasField("ended_at"):
+                return to_run_info(runs[0])
+            await self._calls.back_off(min(next(looks), 3), *stops)
+
+    async def runs(self) -> list[RunInfo]:
+        request = wire.ListRunsRequest(name=self.name)
+        answer = await self._calls.once("JobService/ListRuns", request, wire.ListRunsResponse)
+        return [to_run_info(run) for run in answer.runs]
+
+    async def set_aside(self, run_id: str) -> AsyncGenerator[SetAsideItem, None]:
+        check_text("a run's id", run_id, 0, 512)
+        request = wire.ListSetAsideRequest(name=self.name, run_id=run_id)
+        while (page := await self._calls.once("JobService/ListSetAside", request, wire.ListSetAsideResponse)).items:
+            for item in page.items:
+                yield SetAsideItem(json.loads(item.text), item.error)
+            request.run_id = page.run_id
+            request.offset += len(page.items)
+
+    async def retry(self, run_id: str) -> str:
+        request = wire.RetryRunRequest(name=self.name, run_id=await self._pin(run_id, "failed"))
+        return (await self._calls.once("JobService/RetryRun", request, wire.RetryRunResponse)).run_id
+
+    async def cancel(self, run_id: str) -> str:
+        request = wire.CancelRunRequest(name=self.name, run_id=await self._pin(run_id, "producing", "consuming"))
+        return (await self._calls.once("JobService/CancelRun", request, wire.CancelRunResponse)).run_id
+
+    async def delete(self) -> None:
+        await self._calls.once("JobService/DeleteJob", wire.DeleteJobRequest(name=self.name), wire.DeleteJobResponse)
+
+    async def close(self) -> None:
+        session = self._sessions.current
+        # A forked child has none of its parent's workers.
+        workers = [worker for worker in self._workers if worker.session is session]
+        if workers:
+            self._stopping.set()
+        # A worker that closes its own job would wait for itself.
+        if running_worker.get() not in workers:
+            for worker in workers:
+                await session.runtime.wait(worker.done)
+
+    async def _pin(self, run_id: str, *states: str) -> str:
+        """Names the default run. Otherwise a call that is sent again after a lost answer would take another one."""
+        check_text("a run's id", run_id, 0, 512)
+        if run_id:
+            return run_id
+        runs = [run for run in await self.runs() if run.state in states]
+        if not runs:
+            raise NotFoundError("the job has no such run")
+        return max(runs, key=lambda run: run.ended_at or run.created_at).id

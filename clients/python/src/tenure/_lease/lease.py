@@ -1,0 +1,287 @@
+import os
+import socket
+import time
+from collections.abc import Callable, Iterable
+
+from .._checks import to_seconds
+from .._connection.endpoints import Endpoints
+from .._connection.link import Link
+from .._connection.settings import Settings
+from .._flag import Flag
+from .._reactor import Reactor
+from ..errors import ClientClosedError, TenureError, UnavailableError, WaitTimeoutError, error_for
+from ..gen import error_reason_pb2 as reasons
+from ..gen.lock_pb2 import LeaseRequest, LeaseResponse
+from ..gen.lock_status_pb2 import Owner
+from ..records import QueueStatus, Terms
+from .deadline import Deadline, Moment
+from .grant import EXPIRED, Grant, loss_of
+from .outbox import FRAME_COMMANDS, Outbox
+from .request import Request
+
+# An idle lease ends after this long. The next acquire starts it again.
+LINGER = 0.25
+LAST_REQUEST_ID = 2**32 - 1
+REASONS = {number: name.removeprefix("ERROR_REASON_") for name, number in reasons.ErrorReason.items()}
+
+
+class Lease:
+    """All that one client holds and awaits. It is the truth that each new stream restates to the coordinator.
+
+    Every method runs under the reactor's mutex. `report` hears None when a stream opens, and else why none is open.
+    """
+
+    def __init__(
+        self, reactor: Reactor, endpoints: Endpoints, settings: Settings, report: Callable[[TenureError | None], None]
+    ) -> None:
+        self.terms: Terms | None = None
+        self._reactor, self._settings, self._report = reactor, settings, report
+        self._secret = os.urandom(16)
+        self._requests: dict[int, Request] = {}
+        self._deadline = Deadline(reactor, self._expire)
+        self._link = Link(reactor, endpoints, self)
+        self._outbox = Outbox(reactor, self._link)
+        self._last_id, self._idle_since = 0, 0.0
+        self._lingering = self._closed = False
+
+    def probe(self) -> None:
+        """Opens a stream with no requests, to learn whether anyone answers."""
+        if not self._closed:
+            self._link.wake()
+
+    def acquire(self, request: Request) -> None:
+        if self._closed:
+            request.state = "releasing"
+            request.refused(ClientClosedError())
+            return
+        while not request.id or request.id in self._requests:
+            request.id = self._last_id = self._last_id % LAST_REQUEST_ID + 1
+        self._requests[request.id] = request
+        if request.timeout:
+            request.timer = self._reactor.after(request.timeout, lambda: self._end_wait(request))
+        self._outbox.acquire(request)
+        self._link.wake()
+
+    def withdraw(self, request: Request) -> None:
+        """Frees a grant or leaves a queue. It is harmless to repeat."""
+        if request.state == "releasing":
+            return
+        if request.timer:
+            request.timer.cancel()
+        if request.grant:
+            request.grant.end_cutoff()
+        # With no lease left, and no stream that could renew it, there is nothing to tell anyone.
+        unknown = request.state == "unsent" or (self._link.trouble and self._deadline.remaining == 0)
+        request.state = "releasing"
+        if unknown or self._closed:
+            self._forget(request)
+        else:
+            self._outbox.release(request.id)
+
+    def close(self, done: Flag) -> None:
+        self._closed = True
+        for request in list(self._requests.values()):
+            if request.waiting:
+                request.refused(ClientClosedError())
+        self._lose(self._requests.values(), "the client was closed")
+        for request in list(self._requests.values()):
+            self._forget(request)
+        self._deadline.clear()
+        self._link.close(done)
+
+    def leave(self, done: Flag) -> None:
+        """The process is exiting. A thread may still be working under a grant, so that is left to the grace."""
+        if any(request.state == "held" for request in self._requests.values()):
+            done.set()
+            return
+        for request in list(self._requests.values()):
+            self._forget(request)
+        self._rest(done)
+
+    def remaining(self) -> float:
+        return self._deadline.remaining
+
+    def describe(self, stream: int) -> LeaseRequest.Open:
+        settings, unanswered = self._settings, 0
+        owner = Owner(host=socket.gethostname(), pid=os.getpid(), label=settings.label)
+        opening = LeaseRequest.Open(
+            secret=self._secret, stream=stream, ttl=settings.ttl, drop_grace=settings.drop_grace, owner=owner
+        )
+        for request in self._requests.values():
+            # A grant whose time is up may have passed on, and reclaiming it in a recovery could oust its successor.
+            if request.state == "releasing" or (request.grant and request.grant.sure == 0):
+                continue
+            # What the coordinator has accepted is sure to fit in one frame. The rest can follow.
+            if request.state not in ("queued", "held"):
+                unanswered += 1
+                request.state = "unsent" if unanswered > FRAME_COMMANDS else "sent"
+            if request.state != "unsent":
+                opening.requests.append(request.to_wire())
+        return opening
+
+    def frame(self, frame: LeaseResponse, renewed_at: Moment | None, current: bool) -> None:
+        opened = frame.HasField("opened")
+        if opened:
+            self.terms = Terms(to_seconds(frame.opened.ttl), to_seconds(frame.opened.drop_grace))
+        # Before the renewal, which must not extend a grant that the same frame says is gone.
+        for refused in frame.refused:
+            self._refused(refused, current)
+        for revoked in frame.revoked:
+            self._revoked(revoked)
+        if renewed_at and self.terms:
+            self._deadline.renew(renewed_at, self.terms.ttl)
+        if not current or not self._link.ready:
+            return
+        for queued in frame.queued:
+            self._queued(queued)
+        if frame.granted:
+            self._granted(frame.granted)
+        for request_id in frame.released:
+            if request := self._requests.get(request_id):
+                self._forget(request)
+        if opened:
+            self._catch_up()
+
+    def broke(self) -> None:
+        self._deadline.shorten(self.terms.drop_grace * 2 / 3 if self.terms else 0)
+
+    def interrupted(self, error: TenureError) -> None:
+        for request in list(self._requests.values()):
+            if request.waiting and request.overdue:
+                self._give_up(request, error)
+        if not self._requests:
+            self._rest()
+        self._report(error)
+
+    def failed(self, error: TenureError) -> None:
+        for request in list(self._requests.values()):
+            if request.state == "releasing" and request.grant:
+                request.grant.gone.set()
+            elif request.waiting and (request.overdue or request.is_try or not isinstance(error, UnavailableError)):
+                self._give_up(request, error)
+        if self._deadline.remaining == 0:
+            self._forget_releases()
+        if not self._requests:
+            self._rest()
+        self._report(error)
+
+    def _queued(self, queued: LeaseResponse.Queued) -> None:
+        if request := self._still_waiting(queued.id):
+            recovery = to_seconds(queued.recovery)
+            request.state, request.recovery_ends_at = "queued", time.monotonic() + recovery
+            if request.overdue:
+                self._end_wait(request)
+            else:
+                request.places.append(QueueStatus(queued.position, recovery))
+                request.news.set()
+
+    def _granted(self, grants: Iterable[LeaseResponse.Granted]) -> None:
+        # A grant that arrives after the deadline may be someone else's by now. A resume tells.
+        if not self._deadline.check():
+            self._link.resume()
+            return
+        for granted in grants:
+            if request := self._still_waiting(granted.id):
+                self._grant(request, granted.token)
+
+    def _grant(self, request: Request, token: int) -> None:
+        request.granted(Grant(request.names, token, self._reactor, self._deadline, lambda: self.withdraw(request)))
+
+    def _still_waiting(self, request_id: int) -> Request | None:
+        request = self._requests.get(request_id)
+        # An open that was already on its way listed a request that has been given up since.
+        if not request:
+            self._outbox.release(request_id)
+        return request if request and request.waiting else None
+
+    def _refused(self, refused: LeaseResponse.Refused, current: bool) -> None:
+        request = self._requests.get(refused.id)
+        if request and request.state == "held" and refused.reason == reasons.ERROR_REASON_LOCK_LOST:
+            self._lose([request], refused.message)
+        if request and request.waiting and current:
+            retry_after = to_seconds(refused.retry_after) if refused.HasField("retry_after") else None
+            message = f"lock {request.names[0]!r}: {refused.message}"
+            request.refused(error_for(REASONS.get(refused.reason, "UNSPECIFIED"), message, retry_after))
+            self._forget(request)
+
+    def _revoked(self, revoked: LeaseResponse.Revoked) -> None:
+        request, cause = self._requests.get(revoked.id), revoked.message or "it was revoked"
+        if request and request.waiting:
+            self._give_up(request, loss_of(request.names[0], cause))
+        elif request and request.state == "held" and request.grant and request.grant.held:
+            request.grant.cutoff = self._deadline.freeze(lambda: self.withdraw(request))
+            request.grant.mark_lost(cause)
+            request.grant.announce_loss()
+
+    def _end_wait(self, request: Request) -> None:
+        """A timeout says that the lock is held, so it is raised only when that is known."""
+        request.overdue = True
+        recovery = request.recovery_ends_at - time.monotonic()
+        if self._link.trouble:
+            self._give_up(request, self._link.trouble)
+        elif recovery > 0:
+            message = f"recovering because Redis may have lost data; grants resume in {recovery:.2f} s"
+            self._give_up(request, UnavailableError(message, "RECOVERING", recovery))
+        elif request.state == "queued":
+            message = f"lock {request.names[0]!r} was still held after {request.timeout} s"
+            self._give_up(request, WaitTimeoutError(message))
+
+    def _give_up(self, request: Request, error: TenureError) -> None:
+        """The coordinator may have the request, and may even have granted it."""
+        request.refused(error)
+        self.withdraw(request)
+
+    def _catch_up(self) -> None:
+        """Sends what happened while the open was on its way. A release that the open already made is harmless."""
+        for request in self._requests.values():
+            if request.state == "unsent":
+                self._outbox.acquire(request)
+            elif request.state == "releasing":
+                self._outbox.release(request.id)
+        self._linger_if_idle()
+        self._report(None)
+
+    def _expire(self) -> None:
+        if not self._link.ready:
+            self._forget_releases()
+        self._lose(self._requests.values(), f"{EXPIRED} ({self._link.trouble})" if self._link.trouble else EXPIRED)
+
+    def _lose(self, requests: Iterable[Request], cause: str) -> None:
+        held = [(request, request.grant) for request in requests if request.state == "held" and request.grant]
+        for _, grant in held:
+            grant.mark_lost(cause)
+        for request, grant in held:
+            grant.announce_loss()
+            # Redis may still have the grant, and would keep it for as long as the lease is renewed.
+            self.withdraw(request)
+
+    def _forget_releases(self) -> None:
+        for request in list(self._requests.values()):
+            if request.state == "releasing":
+                self._forget(request)
+
+    def _forget(self, request: Request) -> None:
+        request.state = "releasing"
+        self._requests.pop(request.id, None)
+        if request.grant:
+            request.grant.gone.set()
+        self._linger_if_idle()
+
+    def _linger_if_idle(self) -> None:
+        if self._requests or self._closed:
+            return
+        self._idle_since = time.monotonic()
+        if not self._lingering:
+            self._rest_if_idle()
+
+    def _rest_if_idle(self) -> None:
+        left = self._idle_since + LINGER - time.monotonic()
+        self._lingering = not self._requests and left > 0
+        if self._lingering:
+            self._reactor.after(left, self._rest_if_idle)
+        elif not self._requests:
+            self._rest()
+
+    def _rest(self, done: Flag | None = None) -> None:
+        self._deadline.clear()
+        self._link.rest(done)

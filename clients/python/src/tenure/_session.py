@@ -1,0 +1,195 @@
+"""A client's lease and connections, within one process."""
+
+import atexit
+import copy
+import os
+import weakref
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+
+from ._checks import check_function, to_names
+from ._connection import transport
+from ._connection.calls import Calls
+from ._connection.carrier import carrier
+from ._connection.endpoints import Endpoints
+from ._connection.settings import Settings
+from ._flag import Flag, Stop, raise_if_stopped
+from ._lease.grant import Grant
+from ._lease.lease import Lease
+from ._lease.request import Request, kind_of
+from ._reactor import reactor
+from ._runtime import Blocking, Runtime, run
+from .errors import DeniedError, LockBusyError, TenureError, UnavailableError
+from .gen.admin_pb2 import ListLocksRequest, ListLocksResponse
+from .records import QueueStatus
+
+CARRIER_START = 10.0
+LEAVING = 2.0
+
+_sessions: "weakref.WeakSet[Session]" = weakref.WeakSet()
+
+
+class Session:
+    def __init__(self, settings: Settings, runtime: Runtime) -> None:
+        self.runtime, self.reactor = runtime, reactor()
+        endpoints = Endpoints(settings)
+        self.calls = Calls(endpoints, self.reactor, runtime)
+        self.lease = Lease(self.reactor, endpoints, settings, self._report)
+        # Those under way, so that a client's many callers put one request in the seed lock's queue.
+        self.seedings: dict[str, Flag] = {}
+        self._on_disconnected = settings.on_disconnected
+        self._answered = Flag()
+        self._first_error: TenureError | None = None
+        self._carried = Flag()
+        if transport.usable():
+            self._carried.set()
+        else:
+            self.reactor.post(self._start_carrier)
+        _sessions.add(self)
+
+    async def connect(self) -> None:
+        """Fails at once if no coordinator answers, or if one refuses the options."""
+        try:
+            await self._await_carrier()
+            self.reactor.post(self.lease.probe)
+            await self.runtime.wait(self._answered, self.calls.closed)
+            self.calls.check()
+            error = self._first_error
+            # A coordinator that answers "Redis is away" is there, and waits will outlast the outage.
+            if not error or (isinstance(error, UnavailableError) and error.reason != "UNREACHABLE"):
+                return
+            if error.reason != "PERMISSION_DENIED" or not await self._may_read():
+                raise error
+        except BaseException:
+            self._begin_close()
+            raise
+
+    async def acquire(
+        self,
+        name: str | Iterable[str],
+        *stops: Stop,
+        timeout: float | None = None,
+        shared: bool = False,
+        limit: int | None = None,
+        weight: int | None = None,
+        max_hold: float | None = None,
+        value: str = "",
+        on_queued: Callable[[QueueStatus], object] | None = None,
+    ) -> Grant:
+        names = to_names(name)
+        check_function("on_queued", on_queued)
+        request = Request(names, kind_of(names, shared, limit, weight, max_hold, value), timeout)
+        await self._await_carrier(*stops)
+        self.calls.check(*stops)
+        try:
+            self.reactor.post(lambda: self.lease.acquire(request))
+            while True:
+                await self.runtime.wait(request.news, *stops)
+                request.news.is_set = False
+                while on_queued and request.places:
+                    await self.runtime.call(on_queued, request.places.popleft())
+                raise_if_stopped(*stops)
+                if request.grant:
+                    return request.grant
+                if request.error:
+                    # Many waits can fail of one cause, and each needs a traceback of its own.
+                    raise copy.copy(request.error)
+        except BaseException:
+            self.reactor.post(lambda: self.lease.withdraw(request))
+            raise
+
+    async def try_acquire(
+        self,
+        name: str | Iterable[str],
+        shared: bool,
+        limit: int | None,
+        weight: int | None,
+        max_hold: float | None,
+        value: str,
+    ) -> Grant | None:
+        with suppress(LockBusyError):
+            return await self.acquire(
+                name, timeout=0, shared=shared, limit=limit, weight=weight, max_hold=max_hold, value=value
+            )
+        return None
+
+    async def release(self, grant: Grant) -> None:
+        if grant.release():
+            await self.runtime.wait(grant.gone)
+
+    async def close(self) -> None:
+        await self.runtime.wait(self._begin_close())
+
+    def _begin_close(self) -> Flag:
+        done = Flag()
+
+        def close() -> None:
+            self.calls.closed.set()
+            self.lease.close(done)
+            self.calls.endpoints.discard()
+
+        self.reactor.post(close)
+        return done
+
+    def leave(self) -> Flag:
+        done = Flag()
+        self.reactor.post(lambda: self.lease.leave(done))
+        return done
+
+    def _start_carrier(self) -> None:
+        try:
+            carrier().started.listen(self._carried.set)
+        except OSError:
+            # The first call meets the same error, and reports it.
+            self._carried.set()
+
+    async def _await_carrier(self, *stops: Stop) -> None:
+        """Or the time that it takes to start would count as a coordinator's silence."""
+        if not self._carried.is_set:
+            await self.runtime.wait(self._carried, *stops, timeout=CARRIER_START)
+
+    async def _may_read(self) -> bool:
+        """A key with the read role cannot open a lease, and is still of use."""
+        try:
+            await self.calls.once("AdminService/ListLocks", ListLocksRequest(), ListLocksResponse)
+        except TenureError as error:
+            return not isinstance(error, DeniedError)
+        return True
+
+    def _report(self, error: TenureError | None) -> None:
+        if not self._answered.is_set:
+            self._first_error = error
+            self._answered.set()
+        elif error and self._on_disconnected:
+            self.runtime.notify(self._on_disconnected, error)
+
+
+class Sessions:
+    """Gives each process a session of its own, so that a client which a child inherits gets a new lease there."""
+
+    def __init__(self, settings: Settings, runtime: Callable[[], Runtime]) -> None:
+        self._settings, self._runtime = settings, runtime
+        self._by_process: dict[object, Session] = {}
+        self._closed = False
+
+    @property
+    def current(self) -> Session:
+        process = reactor()
+        session = self._by_process.get(process)
+        if not session:
+            session = self._by_process.setdefault(process, Session(self._settings, self._runtime()))
+            if self._closed:
+                session.calls.closed.set()
+        return session
+
+    async def close(self) -> None:
+        self._closed = True
+        if session := self._by_process.get(reactor()):
+            await session.close()
+
+
+@atexit.register
+def _leave() -> None:
+    """Lets the last releases out, such as that of a wait which a KeyboardInterrupt has just ended."""
+    for done in [session.leave() for session in list(_sessions) if session.reactor.pid == os.getpid()]:
+        run(Blocking().wait(done, timeout=LEAVING))

@@ -1,0 +1,193 @@
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from .. import _admin, _watch
+from .._connection.security import Tls
+from .._connection.settings import Settings
+from .._flag import Cancellation, stops_of
+from .._jobs import queries
+from .._jobs.job import JobHandle
+from .._jobs.plan import Plan
+from .._runtime import Blocking, iterate, run
+from .._sequence import Counter, Highest
+from .._session import Sessions
+from ..errors import TenureError
+from ..records import HolderInfo, JobInfo, LockDetails, LockInfo, QueueStatus, Terms
+from .lock import Claim, Lock
+from .recipes import Election, Job, Sequence
+
+
+class Client:
+    """One lease, which any number of threads may share. They exclude each other, as locks are not re-entrant.
+
+    Making one connects, and fails at once if no coordinator answers. All durations are in seconds.
+    """
+
+    def __init__(
+        self,
+        address: str | list[str] | None = None,
+        *,
+        namespace: str | None = None,
+        ttl: float | None = None,
+        drop_grace: float | None = None,
+        label: str = "",
+        api_key: str | None = None,
+        tls: Tls | bool | None = None,
+        on_disconnected: Callable[[TenureError], object] | None = None,
+    ) -> None:
+        settings = Settings(address, namespace, ttl, drop_grace, label, api_key, tls, on_disconnected)
+        self._sessions = Sessions(settings, Blocking)
+        run(self._sessions.current.connect())
+
+    @property
+    def terms(self) -> Terms | None:
+        """The TTL and the drop grace in force. None until a coordinator has opened the lease."""
+        return self._sessions.current.lease.terms
+
+    @contextmanager
+    def lock(
+        self,
+        name: str | Iterable[str],
+        *,
+        timeout: float | None = None,
+        shared: bool = False,
+        limit: int | None = None,
+        weight: int | None = None,
+        max_hold: float | None = None,
+        value: str = "",
+        on_queued: Callable[[QueueStatus], object] | None = None,
+        cancel: Cancellation | None = None,
+    ) -> Iterator[Lock]:
+        """Holds the lock for a block, which raises `LockLostError` if the lock was lost."""
+        with self.acquire(
+            name,
+            timeout=timeout,
+            shared=shared,
+            limit=limit,
+            weight=weight,
+            max_hold=max_hold,
+            value=value,
+            on_queued=on_queued,
+            cancel=cancel,
+        ) as lock:
+            yield lock
+
+    def acquire(
+        self,
+        name: str | Iterable[str],
+        *,
+        timeout: float | None = None,
+        shared: bool = False,
+        limit: int | None = None,
+        weight: int | None = None,
+        max_hold: float | None = None,
+        value: str = "",
+        on_queued: Callable[[QueueStatus], object] | None = None,
+        cancel: Cancellation | None = None,
+    ) -> Lock:
+        """Waits for the lock, or for several at once. The caller must release it."""
+        session = self._sessions.current
+        wait = session.acquire(
+            name,
+            *stops_of(cancel),
+            timeout=timeout,
+            shared=shared,
+            limit=limit,
+            weight=weight,
+            max_hold=max_hold,
+            value=value,
+            on_queued=on_queued,
+        )
+        return Lock(session, run(wait))
+
+    def try_acquire(
+        self,
+        name: str | Iterable[str],
+        *,
+        shared: bool = False,
+        limit: int | None = None,
+        weight: int | None = None,
+        max_hold: float | None = None,
+        value: str = "",
+    ) -> Lock | None:
+        """None if the lock is held. Raises `UnavailableError` if nobody can tell."""
+        session = self._sessions.current
+        grant = run(session.try_acquire(name, shared, limit, weight, max_hold, value))
+        return Lock(session, grant) if grant else None
+
+    def locks(self, prefix: str = "") -> Generator[LockInfo, None, None]:
+        """The locks that are held or awaited in this namespace, in no order."""
+        return iterate(_admin.list_locks(self._sessions.current.calls, prefix))
+
+    def inspect(self, name: str, *, most: int = 100) -> LockDetails:
+        """One lock, with up to `most` of its holders and of its waiters."""
+        return run(_admin.inspect(self._sessions.current.calls, name, most))
+
+    def check_token(self, name: str, token: int) -> bool:
+        """Whether the token was that of a grant of the lock a moment ago. Only a guard can protect a write."""
+        return run(_admin.is_current(self._sessions.current.calls, name, token))
+
+    def revoke(self, name: str, *, token: int | None = None, reason: str = "") -> list[HolderInfo]:
+        """Tells the holders, or only the one with `token`, to let go. Returns them."""
+        return run(_admin.revoke(self._sessions.current.calls, name, token, reason))
+
+    def watch(
+        self,
+        name: str | None = None,
+        *,
+        prefix: str | None = None,
+        on_interrupted: Callable[[TenureError], object] | None = None,
+        cancel: Cancellation | None = None,
+    ) -> Generator[LockInfo, None, None]:
+        """The present state of a lock, or of all under a prefix, and then each change, until the client closes."""
+        return iterate(_watch.watch(self._sessions.current.calls, name, prefix, on_interrupted, *stops_of(cancel)))
+
+    def election(self, name: str) -> Election:
+        return Election(self._sessions, name)
+
+    def sequence(self, name: str, *, seed: Callable[[], Highest], idle: float | None = None) -> Sequence:
+        """`seed` reads the highest value in use, or None if there is none. One caller runs it while the rest wait."""
+        return Sequence(Counter(self._sessions, name, seed, idle))
+
+    def job(
+        self,
+        name: str,
+        *,
+        schedule: str | None = None,
+        time_zone: str | None = None,
+        catch_up: float | None = None,
+        max_attempts: int | None = None,
+        backoff: float | None = None,
+        batch_size: int = 10,
+        concurrency: int = 1,
+        produce: Callable[[Claim], Iterable[Any] | None] | None = None,
+        consume: Callable[[Any, Claim], object] | None = None,
+        on_error: Callable[[BaseException], object] | None = None,
+        cancel: Cancellation | None = None,
+    ) -> Job:
+        """With `produce` or `consume`, threads work on the job until it is closed. A bare name only refers to it."""
+        settings = (schedule, time_zone, catch_up, max_attempts, backoff)
+        plan = Plan(name, *settings, batch_size, concurrency, produce, consume, on_error)
+        return Job(run(JobHandle(self._sessions, plan).open(Claim, *stops_of(cancel))))
+
+    def jobs(self) -> Generator[JobInfo, None, None]:
+        """The jobs of this namespace, in no order."""
+        return iterate(queries.list_jobs(self._sessions.current.calls))
+
+    def once_per(
+        self, name: str, period: float, *, lock: Lock | None = None, cancel: Cancellation | None = None
+    ) -> bool:
+        """Whether a period has passed since `name` last began. With `lock`, True records that it begins now."""
+        token = lock.token if lock else None
+        return run(queries.once_per(self._sessions.current.calls, name, period, token, *stops_of(cancel)))
+
+    def close(self) -> None:
+        """Frees every lock, telling its holder that it is lost, and ends every wait, watch and job."""
+        run(self._sessions.close())
+
+    def __enter__(self) -> "Client":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        run(self._sessions.close())

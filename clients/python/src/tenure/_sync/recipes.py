@@ -1,0 +1,113 @@
+"""Elections, sequences and jobs."""
+
+from collections.abc import Callable, Generator, Iterable
+from typing import Any
+
+from .. import _admin, _watch
+from .._checks import check_name
+from .._flag import Cancellation, stops_of
+from .._jobs.job import JobHandle
+from .._runtime import iterate, run
+from .._sequence import Counter
+from .._session import Sessions
+from ..errors import TenureError
+from ..records import Leader, QueueStatus, RunInfo, SetAsideItem, Triggered
+from .lock import Lock
+
+
+class Election:
+    """An exclusive lock whose holder shows a value to everyone else."""
+
+    def __init__(self, sessions: Sessions, name: str) -> None:
+        check_name(name)
+        self.name, self._sessions = name, sessions
+
+    def campaign(
+        self,
+        value: str,
+        *,
+        timeout: float | None = None,
+        max_hold: float | None = None,
+        on_queued: Callable[[QueueStatus], object] | None = None,
+        cancel: Cancellation | None = None,
+    ) -> Lock:
+        """Returns once this candidate leads. Lead only while the lock is held, and release it to resign."""
+        session = self._sessions.current
+        wait = session.acquire(
+            self.name, *stops_of(cancel), timeout=timeout, max_hold=max_hold, value=value, on_queued=on_queued
+        )
+        return Lock(session, run(wait))
+
+    def leader(self) -> Leader | None:
+        """None if nobody leads. Raises `UnavailableError` if nobody can tell."""
+        return run(_admin.leader(self._sessions.current.calls, self.name))
+
+    def watch(
+        self, *, on_interrupted: Callable[[TenureError], object] | None = None, cancel: Cancellation | None = None
+    ) -> Generator[Leader | None, None, None]:
+        """The present leader or None, and then each change."""
+        return iterate(_watch.watch_leader(self._sessions.current.calls, self.name, on_interrupted, *stops_of(cancel)))
+
+
+class Sequence:
+    """Unique, rising numbers, which can have gaps. Calls wait out a seeding, a recovery or an outage."""
+
+    def __init__(self, counter: Counter) -> None:
+        self.name, self._counter = counter.name, counter
+
+    def next(self, *, cancel: Cancellation | None = None) -> int:
+        return run(self._counter.take(1, *stops_of(cancel))).start
+
+    def next_block(self, count: int, *, cancel: Cancellation | None = None) -> range:
+        """Takes `count` consecutive values."""
+        return run(self._counter.take(count, *stops_of(cancel)))
+
+
+class Job:
+    def __init__(self, handle: JobHandle) -> None:
+        self.name, self._handle = handle.name, handle
+
+    def trigger(
+        self,
+        *,
+        key: str | None = None,
+        items: Iterable[Any] | None = None,
+        timeout: float | None = None,
+        cancel: Cancellation | None = None,
+    ) -> Triggered:
+        """Queues a run, once for each `key`. With `items`, `produce` is not called. It waits out an outage."""
+        return run(self._handle.trigger(key, items, timeout, *stops_of(cancel)))
+
+    def wait(self, run_id: str, *, cancel: Cancellation | None = None) -> RunInfo:
+        """Returns once the run has ended, however it did."""
+        return run(self._handle.wait(run_id, *stops_of(cancel)))
+
+    def runs(self) -> list[RunInfo]:
+        """Those that are queued, under way or kept as history, newest first."""
+        return run(self._handle.runs())
+
+    def set_aside(self, run_id: str = "") -> Generator[SetAsideItem, None, None]:
+        """The items that a run has set aside. By default the run is the one that failed last."""
+        return iterate(self._handle.set_aside(run_id))
+
+    def retry(self, run_id: str = "") -> str:
+        """Queues a failed run again, by default the last, with the items that it set aside. Returns its id."""
+        return run(self._handle.retry(run_id))
+
+    def cancel(self, run_id: str = "") -> str:
+        """Ends a run, by default the one under way, once the batches at hand are done. Returns its id."""
+        return run(self._handle.cancel(run_id))
+
+    def delete(self) -> None:
+        """Forgets the job, with its history and keys. It must have no workers."""
+        run(self._handle.delete())
+
+    def close(self) -> None:
+        """Finishes the items at hand, gives back the rest of their batches, and stops working."""
+        run(self._handle.close())
+
+    def __enter__(self) -> "Job":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        run(self._handle.close())

@@ -1,0 +1,62 @@
+import asyncio
+from contextlib import AbstractContextManager
+from types import TracebackType
+
+from .._lease.grant import Grant
+from .._lock import BaseClaim, BaseLock
+from .._runtime import cancelled_by, on_loop
+
+
+def _event_for(grant: Grant) -> asyncio.Event:
+    event = asyncio.Event()
+    grant.lost.listen(on_loop(event.set))
+    return event
+
+
+class Lock(BaseLock):
+    """One grant of one lock, or of several at once.
+
+    An `async with` block releases it. If the lock is lost, the block is cancelled, and then raises the loss.
+    """
+
+    _lost: asyncio.Event | None = None
+    _scope: AbstractContextManager[None] | None = None
+
+    @property
+    def lost(self) -> asyncio.Event:
+        """Set when the lock is lost. A release does not set it."""
+        self._lost = self._lost or _event_for(self._grant)
+        if not self.held and self._grant.cause:
+            self._lost.set()
+        return self._lost
+
+    async def release(self) -> None:
+        """Never fails, and is harmless to repeat. In an outage it returns early, and the client keeps trying."""
+        await self._session.release(self._grant)
+
+    async def __aenter__(self) -> "Lock":
+        if self._scope:
+            raise RuntimeError("a lock can be in only one block")
+        self._enter()
+        self._scope = cancelled_by(self._grant.lost)
+        self._scope.__enter__()
+        return self
+
+    async def __aexit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
+    ) -> None:
+        assert self._scope
+        try:
+            self._scope.__exit__(kind, error, traceback)
+        finally:
+            await self._exit(error)
+
+
+class Claim(BaseClaim):
+    _event_for = staticmethod(_event_for)
+
+    @property
+    def lost(self) -> asyncio.Event:
+        """Set when the work may pass to another worker. The running `produce` or `consume` is cancelled too."""
+        event: asyncio.Event = self._lost
+        return event

@@ -1,0 +1,103 @@
+"""Elections, sequences and jobs."""
+
+from collections.abc import AsyncGenerator, Callable, Iterable
+from typing import Any
+
+from .. import _admin, _watch
+from .._checks import check_name
+from .._jobs.job import JobHandle
+from .._sequence import Counter
+from .._session import Sessions
+from ..errors import TenureError
+from ..records import Leader, QueueStatus, RunInfo, SetAsideItem, Triggered
+from ._lock import Lock
+
+
+class Election:
+    """An exclusive lock whose holder shows a value to everyone else."""
+
+    def __init__(self, sessions: Sessions, name: str) -> None:
+        check_name(name)
+        self.name, self._sessions = name, sessions
+
+    async def campaign(
+        self,
+        value: str,
+        *,
+        timeout: float | None = None,
+        max_hold: float | None = None,
+        on_queued: Callable[[QueueStatus], object] | None = None,
+    ) -> Lock:
+        """Returns once this candidate leads. Lead only while the lock is held, and release it to resign."""
+        session = self._sessions.current
+        wait = session.acquire(self.name, timeout=timeout, max_hold=max_hold, value=value, on_queued=on_queued)
+        return Lock(session, await wait)
+
+    async def leader(self) -> Leader | None:
+        """None if nobody leads. Raises `UnavailableError` if nobody can tell."""
+        return await _admin.leader(self._sessions.current.calls, self.name)
+
+    def watch(
+        self, *, on_interrupted: Callable[[TenureError], object] | None = None
+    ) -> AsyncGenerator[Leader | None, None]:
+        """The present leader or None, and then each change."""
+        return _watch.watch_leader(self._sessions.current.calls, self.name, on_interrupted)
+
+
+class Sequence:
+    """Unique, rising numbers, which can have gaps. Calls wait out a seeding, a recovery or an outage."""
+
+    def __init__(self, counter: Counter) -> None:
+        self.name, self._counter = counter.name, counter
+
+    async def next(self) -> int:
+        return (await self._counter.take(1)).start
+
+    async def next_block(self, count: int) -> range:
+        """Takes `count` consecutive values."""
+        return await self._counter.take(count)
+
+
+class Job:
+    def __init__(self, handle: JobHandle) -> None:
+        self.name, self._handle = handle.name, handle
+
+    async def trigger(
+        self, *, key: str | None = None, items: Iterable[Any] | None = None, timeout: float | None = None
+    ) -> Triggered:
+        """Queues a run, once for each `key`. With `items`, `produce` is not called. It waits out an outage."""
+        return await self._handle.trigger(key, items, timeout)
+
+    async def wait(self, run_id: str) -> RunInfo:
+        """Returns once the run has ended, however it did."""
+        return await self._handle.wait(run_id)
+
+    async def runs(self) -> list[RunInfo]:
+        """Those that are queued, under way or kept as history, newest first."""
+        return await self._handle.runs()
+
+    def set_aside(self, run_id: str = "") -> AsyncGenerator[SetAsideItem, None]:
+        """The items that a run has set aside. By default the run is the one that failed last."""
+        return self._handle.set_aside(run_id)
+
+    async def retry(self, run_id: str = "") -> str:
+        """Queues a failed run again, by default the last, with the items that it set aside. Returns its id."""
+        return await self._handle.retry(run_id)
+
+    async def cancel(self, run_id: str = "") -> str:
+        """Ends a run, by default the one under way, once the batches at hand are done. Returns its id."""
+        return await self._handle.cancel(run_id)
+
+    async def delete(self) -> None:
+        """Forgets the job, with its history and keys. It must have no workers."""
+        await self._handle.delete()
+
+    async def close(self) -> None:
+        """Finishes the items at hand, gives back the rest of their batches, and stops working."""
+        await self._handle.close()
+
+    async def __aenter__(self) -> "Job":
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._handle.close()

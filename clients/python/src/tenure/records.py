@@ -1,0 +1,118 @@
+"""What the client tells of locks and jobs. Durations are in seconds."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal
+
+
+@dataclass(frozen=True)
+class Terms:
+    ttl: float
+    drop_grace: float
+
+
+@dataclass(frozen=True)
+class QueueStatus:
+    position: int
+    """1 is next in line."""
+    recovery: float
+    """How long until grants resume, or 0 outside a recovery."""
+
+
+@dataclass(frozen=True)
+class Owner:
+    host: str
+    pid: int
+    label: str
+
+
+@dataclass(frozen=True)
+class WaiterInfo(Owner):
+    lease_id: str
+    age: float
+    """Since it joined the queue, or was granted."""
+    time_left: float
+    """Until its lease expires, unless that is renewed."""
+    weight: int
+    """0 if exclusive. Otherwise its share of a semaphore, or 1 for a shared lock."""
+    value: str
+
+
+@dataclass(frozen=True)
+class HolderInfo(WaiterInfo):
+    token: int
+    revoked: bool
+
+
+@dataclass(frozen=True)
+class LockInfo:
+    """A lock with no holder and no waiter is free."""
+
+    name: str
+    holders: list[HolderInfo]
+    """Oldest first, and only the first of many."""
+    holder_count: int
+    waiters: int
+    limit: int
+    """Of a semaphore, or 0."""
+
+
+@dataclass(frozen=True)
+class LockDetails(LockInfo):
+    queue: list[WaiterInfo]
+    recovery: float
+    """How long until grants resume, or 0 outside a recovery. In one, a holder may be missing."""
+
+
+@dataclass(frozen=True)
+class Leader(Owner):
+    value: str
+    token: int
+
+
+@dataclass(frozen=True)
+class RunRef:
+    id: str
+    scheduled_at: datetime | None
+    key: str | None
+
+
+@dataclass(frozen=True)
+class RunInfo(RunRef):
+    state: Literal["queued", "producing", "consuming", "succeeded", "failed", "cancelled"]
+    created_at: datetime
+    started_at: datetime | None
+    ended_at: datetime | None
+    total: int
+    done: int
+    set_aside: int
+    retries: int
+    error: str | None
+    """Why `produce` last failed."""
+    workers: list[Owner]
+
+
+@dataclass(frozen=True)
+class JobInfo:
+    name: str
+    schedule: str
+    time_zone: str
+    next_at: datetime | None
+    workers: int
+    queued_runs: int
+    failed_runs: int
+    current: RunInfo | None
+    last: RunInfo | None
+
+
+@dataclass(frozen=True)
+class Triggered:
+    id: str
+    created: bool
+    """False if the job has already run under the key."""
+
+
+@dataclass(frozen=True)
+class SetAsideItem:
+    item: Any
+    error: str
