@@ -25,7 +25,7 @@ class Settings:
     ) -> None:
         if address is None:
             address = os.environ.get("TENURE_ADDRESS") or f"127.0.0.1:{DEFAULT_PORT}"
-        listed = ",".join(map(str, address)) if isinstance(address, Sequence) else str(address)
+        listed = ",".join(map(str, address)) if isinstance(address, list | tuple) else str(address)
         self.addresses = [_parse_address(each) for each in listed.split(",")]
         if namespace is None:
             namespace = os.environ.get("TENURE_NAMESPACE") or "default"
