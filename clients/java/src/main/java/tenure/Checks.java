@@ -1,5 +1,6 @@
 package tenure;
 
+import com.google.gson.JsonPrimitive;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.Collection;
@@ -68,6 +69,6 @@ final class Checks {
   }
 
   static String quote(String text) {
-    return new com.google.gson.JsonPrimitive(text).toString();
+    return new JsonPrimitive(text).toString();
   }
 }

@@ -1,6 +1,8 @@
 package tenure;
 
 import io.grpc.Metadata;
+import java.net.URI;
+import java.net.URISyntaxException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -82,10 +84,10 @@ final class Endpoints {
             + Checks.quote(text.replaceFirst("(?s).*@", "...@")));
   }
 
-  private static boolean isHost(String host) {
+  static boolean isHost(String host) {
     try {
-      return new java.net.URI("//" + host).getHost() != null;
-    } catch (java.net.URISyntaxException malformed) {
+      return host.equals(new URI("//" + host).getHost());
+    } catch (URISyntaxException malformed) {
       return false;
     }
   }

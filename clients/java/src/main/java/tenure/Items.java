@@ -3,6 +3,7 @@ package tenure;
 import com.google.gson.Gson;
 import com.google.gson.GsonBuilder;
 import com.google.gson.JsonParseException;
+import com.google.gson.Strictness;
 import com.google.gson.ToNumberPolicy;
 
 /** A job's items as JSON, which every language can read. */
@@ -12,7 +13,7 @@ record Items<T>(Gson gson, Class<T> type) {
           .serializeNulls()
           .disableHtmlEscaping()
           .setObjectToNumberStrategy(ToNumberPolicy.LONG_OR_DOUBLE)
-          .setStrictness(com.google.gson.Strictness.STRICT)
+          .setStrictness(Strictness.STRICT)
           .create();
 
   String encode(T item) {

@@ -3,6 +3,7 @@ package tenure;
 import com.google.gson.Gson;
 import java.time.Duration;
 import java.time.ZoneId;
+import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.function.Consumer;
 import tenure.gen.DefineJobRequest;
@@ -51,9 +52,7 @@ public final class JobBuilder<T> {
   public JobBuilder<T> timeZone(ZoneId zone) {
     settings()
         .setTimeZone(
-            Checks.given("a time zone", zone).equals(java.time.ZoneOffset.UTC)
-                ? "UTC"
-                : zone.getId());
+            Checks.given("a time zone", zone).equals(ZoneOffset.UTC) ? "UTC" : zone.getId());
     return this;
   }
 

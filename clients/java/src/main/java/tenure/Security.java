@@ -36,7 +36,7 @@ final class Security {
       throw new InvalidArgumentException(
           "a TLS client certificate and its key go together, and only one was given");
     }
-    if (serverName != null && !serverName.matches("[A-Za-z0-9.-]+|\\[[\\da-fA-F:.]+]")) {
+    if (serverName != null && !Endpoints.isHost(serverName)) {
       throw new InvalidArgumentException(
           "a TLS server name is a host's name or address, with no port");
     }
