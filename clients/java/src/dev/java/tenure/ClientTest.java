@@ -238,6 +238,18 @@ class ClientTest {
     }
   }
 
+  @Test
+  void aClosedClientEndsItsThreadAndStillAnswers() throws Exception {
+    var own = server.client().connect();
+    var lock = own.acquire("closed");
+    own.close();
+    own.lease.loop.thread.terminationFuture().await();
+    assertThrows(ClientClosedException.class, () -> own.acquire("closed"));
+    assertThrows(ClientClosedException.class, () -> own.inspect("closed"));
+    assertThrows(LockLostException.class, lock::close);
+    own.close();
+  }
+
   record Order(long id, String note) {}
 
   @Test

@@ -5,12 +5,14 @@ import java.util.concurrent.TimeUnit;
 
 /** A timer on the loop that is cheap to postpone. */
 final class Alarm {
+  private final Loop loop;
   private final Runnable action;
   private Future<?> scheduled;
   private double scheduledFor;
   private double dueAt;
 
-  Alarm(Runnable action) {
+  Alarm(Loop loop, Runnable action) {
+    this.loop = loop;
     this.action = action;
   }
 
@@ -23,7 +25,7 @@ final class Alarm {
     if (isSet() && scheduledFor <= dueAt) return;
     cancel();
     scheduledFor = dueAt;
-    scheduled = Loop.THREAD.schedule(this::ring, (long) (ms * 1e6), TimeUnit.NANOSECONDS);
+    scheduled = loop.thread.schedule(this::ring, (long) (ms * 1e6), TimeUnit.NANOSECONDS);
   }
 
   void cancel() {

@@ -57,14 +57,14 @@ final class Calls {
     double ms =
         Math.min(40 * Math.pow(2, failures), 1_000)
             * ThreadLocalRandom.current().nextDouble(0.5, 1);
-    var pause = new CompletableFuture<Boolean>();
-    Loop.THREAD.schedule(() -> pause.complete(true), (long) ms, TimeUnit.MILLISECONDS);
+    var pause =
+        new CompletableFuture<Boolean>().completeOnTimeout(true, (long) ms, TimeUnit.MILLISECONDS);
     Signal.await(pause, withClosed(signals));
   }
 
   void close() {
     closed.fire(new ClientClosedException());
-    Loop.post(endpoints::close);
+    endpoints.loop.post(endpoints::close);
   }
 
   /** Whether another coordinator might do better. All would say the same of a recovery. */
@@ -77,7 +77,7 @@ final class Calls {
     if (Thread.interrupted()) throw new InterruptedException();
     for (var signal : signals) signal.check();
     var answer = new CompletableFuture<A>();
-    Loop.post(() -> start(method, request, answer));
+    endpoints.loop.post(() -> start(method, request, answer));
     try {
       return Signal.await(answer, withClosed(signals));
     } finally {
@@ -105,7 +105,8 @@ final class Calls {
     call.halfClose();
     answer.whenComplete(
         (value, error) -> {
-          if (error != null) Loop.post(() -> call.cancel("nobody waits for the answer", null));
+          if (error != null)
+            endpoints.loop.post(() -> call.cancel("nobody waits for the answer", null));
         });
   }
 

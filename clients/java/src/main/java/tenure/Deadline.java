@@ -3,11 +3,14 @@ package tenure;
 /** Until when Redis surely keeps the lease. Any thread may read it, and only the loop moves it. */
 final class Deadline {
   private final Runnable onPassed;
-  private final Alarm alarm = new Alarm(this::ring);
+  private final Loop loop;
+  private final Alarm alarm;
   private volatile Moment at;
 
-  Deadline(Runnable onPassed) {
+  Deadline(Loop loop, Runnable onPassed) {
+    this.loop = loop;
     this.onPassed = onPassed;
+    alarm = new Alarm(loop, this::ring);
   }
 
   /** Reads the clocks, since timers may be late. */
@@ -41,7 +44,7 @@ final class Deadline {
 
   /** A copy that later renewals of this one do not move. */
   Deadline freeze(Runnable onFrozenPassed) {
-    var frozen = new Deadline(onFrozenPassed);
+    var frozen = new Deadline(loop, onFrozenPassed);
     frozen.set(at == null ? Moment.now() : at);
     return frozen;
   }

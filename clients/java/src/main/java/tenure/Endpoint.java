@@ -19,6 +19,7 @@ final class Endpoint {
   private static final Metadata.Key<String> REASON = Endpoints.header("tenure-reason");
   private static final Metadata.Key<String> RETRY_AFTER = Endpoints.header("tenure-retry-after-ms");
 
+  final Loop loop;
   final String address;
   final double dialledAt = Moment.monotonicMs();
   private final Set<Object> users = new HashSet<>();
@@ -26,16 +27,17 @@ final class Endpoint {
   private final Security security;
   private final Metadata metadata;
 
-  Endpoint(String address, Security security, Metadata metadata) {
+  Endpoint(Loop loop, String address, Security security, Metadata metadata) {
+    this.loop = loop;
     this.address = address;
     this.security = security;
     this.metadata = metadata;
     channel =
         security
             .apply(NettyChannelBuilder.forTarget("dns:///" + address))
-            .eventLoopGroup(Loop.THREAD)
+            .eventLoopGroup(loop.thread)
             .channelType(NioSocketChannel.class)
-            .executor(Loop.THREAD)
+            .executor(loop.thread)
             // An application's proxy settings would otherwise capture the connection.
             .proxyDetector(target -> null)
             .disableRetry()

@@ -15,6 +15,7 @@ final class Endpoints {
       Pattern.compile("([\\w.-]+|\\[[\\da-fA-F:.]+])(?::(\\d{1,5}))?");
 
   final List<String> addresses = new ArrayList<>();
+  final Loop loop;
   private final Metadata metadata = new Metadata();
   private final Security security;
   private int sharedTurn;
@@ -42,6 +43,7 @@ final class Endpoints {
     }
     if (!key.isEmpty()) metadata.put(header("authorization"), "Bearer " + key);
     security = new Security(settings);
+    loop = new Loop();
   }
 
   static Metadata.Key<String> header(String name) {
@@ -49,7 +51,7 @@ final class Endpoints {
   }
 
   Endpoint dial(String address) {
-    return new Endpoint(address, security, metadata);
+    return new Endpoint(loop, address, security, metadata);
   }
 
   /** The connection that calls outside the lease share. */

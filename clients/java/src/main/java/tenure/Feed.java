@@ -85,7 +85,7 @@ final class Feed {
     private ClientCall<WatchRequest, WatchResponse> call;
 
     Call() {
-      Loop.post(this::start);
+      calls.endpoints.loop.post(this::start);
     }
 
     /** Null once the call has failed. */
@@ -122,7 +122,7 @@ final class Feed {
     }
 
     private void onCall(Runnable task) {
-      Loop.post(
+      calls.endpoints.loop.post(
           () -> {
             if (call != null) task.run();
           });

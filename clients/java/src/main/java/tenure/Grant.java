@@ -44,7 +44,7 @@ public final class Grant implements Fenceable, AutoCloseable {
     // loss final.
     if (request.lease.deadline.remainingMs() == 0 && !lost.fired()) {
       markLost(request.lease.expiryCause());
-      Loop.post(request::abandon);
+      request.lease.loop.post(request::abandon);
       return false;
     }
     return !lost.fired();
@@ -119,7 +119,7 @@ public final class Grant implements Fenceable, AutoCloseable {
   private boolean giveBack() {
     boolean inRedis = isHeld() || cutoff != null;
     boolean first = released.compareAndSet(false, true);
-    if (first) Loop.post(request::abandon);
+    if (first) request.lease.loop.post(request::abandon);
     if (inRedis) request.released.join();
     return first;
   }

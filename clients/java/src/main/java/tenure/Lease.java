@@ -21,7 +21,8 @@ final class Lease {
 
   private static final SecureRandom RANDOM = new SecureRandom();
 
-  final Deadline deadline = new Deadline(this::expire);
+  final Loop loop;
+  final Deadline deadline;
   final Link link;
 
   /** Completes with null once a coordinator has opened the lease, or with why none did. */
@@ -32,13 +33,16 @@ final class Lease {
   private final LeaseRequest.Open identity;
   private final Outbox outbox;
   private final Events events;
-  private final Alarm lingerAlarm = new Alarm(this::restIfIdle);
+  private final Alarm lingerAlarm;
   private int lastId;
   private boolean closed;
 
   Lease(Endpoints endpoints, ClientBuilder settings) {
+    loop = endpoints.loop;
+    deadline = new Deadline(loop, this::expire);
+    lingerAlarm = new Alarm(loop, this::restIfIdle);
     link = new Link(endpoints, this);
-    outbox = new Outbox(link);
+    outbox = new Outbox(loop, link);
     events = new Events(settings);
     byte[] secret = new byte[16];
     RANDOM.nextBytes(secret);

@@ -26,8 +26,8 @@ final class LeaseStream {
   private final ClientCall<LeaseRequest, LeaseResponse> call;
   private final Moment openSentAt = Moment.now();
   private final NavigableMap<Integer, Moment> unanswered = new TreeMap<>();
-  private final Alarm keepAliveAlarm = new Alarm(this::keepAlive);
-  private final Alarm silenceAlarm = new Alarm(this::countSilence);
+  private final Alarm keepAliveAlarm;
+  private final Alarm silenceAlarm;
   private final CompletableFuture<Boolean> endedWell = new CompletableFuture<>();
 
   /** Null once the stream has ended, or been given up. */
@@ -44,6 +44,8 @@ final class LeaseStream {
     this.endpoint = endpoint;
     this.patienceMs = patienceMs;
     this.link = link;
+    keepAliveAlarm = new Alarm(endpoint.loop, this::keepAlive);
+    silenceAlarm = new Alarm(endpoint.loop, this::countSilence);
     endpoint.join(this);
     call =
         endpoint.start(
@@ -66,7 +68,7 @@ final class LeaseStream {
   CompletableFuture<Boolean> close() {
     detach();
     call.sendMessage(LeaseRequest.newBuilder().setClose(true).build());
-    var limit = new Alarm(() -> endedWell.complete(false));
+    var limit = new Alarm(endpoint.loop, () -> endedWell.complete(false));
     limit.set(MAX_PATIENCE_MS);
     return endedWell.whenComplete((well, error) -> limit.cancel());
   }

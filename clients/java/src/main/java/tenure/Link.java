@@ -28,7 +28,7 @@ final class Link {
   /** A JVM's first connection loads most of gRPC, which takes seconds when CPU is short. */
   private static final double COLD_ATTEMPT_MS = 6_000;
 
-  private static boolean warm;
+  private static volatile boolean warm;
 
   /** Why no stream is ready, if one has failed since the last was. */
   volatile TenureException trouble;
@@ -36,7 +36,7 @@ final class Link {
   private final Endpoints endpoints;
   private final Lease lease;
   private final List<LeaseStream> older = new ArrayList<>();
-  private final Alarm retryAlarm = new Alarm(this::attempt);
+  private final Alarm retryAlarm;
   private LeaseStream current;
 
   /** A connection that has just shown that it works, for the next stream. */
@@ -52,6 +52,7 @@ final class Link {
   Link(Endpoints endpoints, Lease lease) {
     this.endpoints = endpoints;
     this.lease = lease;
+    retryAlarm = new Alarm(endpoints.loop, this::attempt);
   }
 
   boolean ready() {

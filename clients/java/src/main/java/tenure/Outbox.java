@@ -9,12 +9,14 @@ final class Outbox {
   /** Keeps a frame far below the size limit, and lets the coordinator start early. */
   static final int FRAME_COMMANDS = 128;
 
+  private final Loop loop;
   private final Link link;
   private final List<Request> acquires = new ArrayList<>();
   private final List<Integer> releases = new ArrayList<>();
   private LeaseRequest.Builder frame = LeaseRequest.newBuilder();
 
-  Outbox(Link link) {
+  Outbox(Loop loop, Link link) {
+    this.loop = loop;
     this.link = link;
   }
 
@@ -29,7 +31,7 @@ final class Outbox {
   }
 
   private void schedule() {
-    if (acquires.isEmpty() && releases.isEmpty()) Loop.post(this::flush);
+    if (acquires.isEmpty() && releases.isEmpty()) loop.post(this::flush);
   }
 
   private void flush() {

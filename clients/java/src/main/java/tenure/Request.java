@@ -38,7 +38,7 @@ final class Request {
   /** For the caller: any number of {@link QueueStatus}, and then a grant or an exception. */
   private final BlockingQueue<Object> news = new LinkedBlockingQueue<>();
 
-  private final Alarm waitAlarm = new Alarm(this::endWait);
+  private final Alarm waitAlarm;
   private double grantedAt;
   private double recoveryEndsAt;
 
@@ -46,6 +46,7 @@ final class Request {
     this.lease = lease;
     this.names = names;
     this.options = Checks.given("options", options);
+    waitAlarm = new Alarm(lease.loop, this::endWait);
   }
 
   /**
@@ -53,7 +54,7 @@ final class Request {
    */
   Grant await(boolean interruptible) throws InterruptedException {
     if (interruptible && Thread.interrupted()) throw new InterruptedException();
-    Loop.post(() -> lease.submit(this));
+    if (!lease.loop.post(() -> lease.submit(this))) throw new ClientClosedException();
     boolean interrupted = false;
     boolean delivered = false;
     try {
@@ -76,7 +77,7 @@ final class Request {
         }
       }
     } finally {
-      if (!delivered) Loop.post(this::abandon);
+      if (!delivered) lease.loop.post(this::abandon);
       if (interrupted) Thread.currentThread().interrupt();
     }
   }

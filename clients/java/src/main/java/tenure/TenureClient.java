@@ -36,6 +36,7 @@ public final class TenureClient implements AutoCloseable {
 
   final ConcurrentMap<TenureLock.Key, TenureLock.Hold> holds = new ConcurrentHashMap<>();
   private final Admin admin;
+  private final CompletableFuture<Void> ended = new CompletableFuture<>();
 
   private TenureClient(ClientBuilder settings) {
     var endpoints = new Endpoints(settings);
@@ -56,7 +57,7 @@ public final class TenureClient implements AutoCloseable {
   static TenureClient open(ClientBuilder settings) throws InterruptedException {
     var client = new TenureClient(settings);
     try {
-      Loop.post(client.lease.link::wake);
+      client.lease.loop.post(client.lease.link::wake);
       var error = Signal.await(client.lease.firstAnswer, List.of());
       // A coordinator that answers "Redis is away" is there, and waits will outlast the outage.
       if (error == null
@@ -235,7 +236,9 @@ public final class TenureClient implements AutoCloseable {
   @Override
   public void close() {
     calls.close();
-    CompletableFuture.supplyAsync(lease::close, Loop.THREAD).join().join();
+    lease.loop.post(() -> lease.close().thenRun(() -> ended.complete(null)));
+    ended.join();
+    lease.loop.stop();
   }
 
   private boolean isDue(OncePerRequest.Builder request, Duration period)
