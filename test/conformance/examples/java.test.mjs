@@ -109,8 +109,8 @@ describe.skipIf(!chosenSdks().includes("java"))("java", () => {
 
   test("comment numbers go on from the database's, with one seeding", async () => {
     await pool.query("CREATE TABLE comments (post int, number bigint, body text, PRIMARY KEY (post, number))");
-    await pool.query("INSERT INTO comments VALUES (7, 41, 'old')");
-    const outputs = await Promise.all([0, 1].map(() => outputOf(start("CommentNumbers", jdbcUrl, "7", "50"))));
+    await pool.query("INSERT INTO comments VALUES (8, 41, 'old')");
+    const outputs = await Promise.all([0, 1].map(() => outputOf(start("CommentNumbers", jdbcUrl, "8", "50"))));
     expect(sorted(numbersIn(outputs, /comment (\d+)/g))).toEqual(range(42, 100));
     expect(outputs.join("").match(/seeding/g)).toHaveLength(1);
   });
