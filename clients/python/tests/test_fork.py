@@ -97,7 +97,7 @@ def test_forking_while_other_threads_use_the_client(start):
             while not done.is_set():
                 with client.lock("busy"):
                     client.inspect("busy")
-        thread = threading.Thread(target=churn)
+        thread = threading.Thread(target=churn, daemon=True)
         thread.start()
         with client.lock("a"):
             for turn in range(40):
@@ -106,5 +106,21 @@ def test_forking_while_other_threads_use_the_client(start):
                 assert os.wait()[1] == 0
         print(thread.is_alive())
         done.set()
+        thread.join()
     """)
     assert (parent.communicate()[0], parent.returncode) == ("True\n", 0)
+
+
+def test_grpcs_fork_handlers_are_off_and_the_environment_is_as_it_was(start, capfd):
+    # While a stream is open, the handlers would log that they are skipped.
+    parent = start("""
+        import os, tenure, warnings
+        warnings.simplefilter("ignore", DeprecationWarning)
+        with tenure.Client() as client, client.lock("a"):
+            for _ in range(20):
+                if os.fork() == 0:
+                    os._exit(0)
+                assert os.wait()[1] == 0
+        print("GRPC_ENABLE_FORK_SUPPORT" in os.environ)
+    """)
+    assert (parent.communicate()[0], capfd.readouterr().err) == ("False\n", "")

@@ -1,4 +1,4 @@
-"""One thread and one mutex for all leases and connections of a process. No user's code runs on either."""
+"""The thread and the mutex of one client's lease and connections. No user's code runs on either."""
 
 import heapq
 import itertools
@@ -7,9 +7,21 @@ import os
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from queue import Empty, SimpleQueue
 
 log = logging.getLogger("tenure")
+
+# The thread ends after this long with nothing to do, so a client that is closed or forgotten leaves none.
+IDLE = 1.0
+
+# Both guards are needed: a fork from C runs no hook, and a descendant can get a dead ancestor's process id.
+_processes: dict[int, object] = {}
+os.register_at_fork(after_in_child=_processes.clear)
+
+
+def this_process() -> object:
+    return _processes.get(os.getpid()) or _processes.setdefault(os.getpid(), object())
 
 
 class Timer:
@@ -21,24 +33,34 @@ class Timer:
 
 
 class Reactor:
-    """Users' threads only `post`, so that a KeyboardInterrupt or a signal handler never meets half a change."""
+    """Users' threads only `post`, so that a KeyboardInterrupt or a signal handler never meets half a change.
+
+    Each client has its own, so that one which keeps redialling delays no other's keepalives.
+    """
 
     def __init__(self) -> None:
-        self.pid = os.getpid()
         self.mutex = threading.Lock()
+        self._process = this_process()
         self._tasks: SimpleQueue[Callable[[], object]] = SimpleQueue()
         self._timers: list[tuple[float, int, Timer]] = []
         self._order = itertools.count()
         self._wakes_at = float("inf")
-        threading.Thread(target=self._run, name="tenure", daemon=True).start()
+        self._running = threading.Lock()
 
     @property
     def inherited(self) -> bool:
         """Whether this is a forked child's copy, which has no thread and must not be touched."""
-        return self.pid != os.getpid()
+        return self._process is not this_process()
+
+    @property
+    def idle(self) -> bool:
+        return not self._running.locked() and self._tasks.empty()
 
     def post(self, task: Callable[[], object]) -> None:
         self._tasks.put(task)
+        # A thread that turns out to be one too many ends at once.
+        if not self._running.locked():
+            threading.Thread(target=self._run, name="tenure", daemon=True).start()
 
     def after(self, seconds: float, action: Callable[[], object]) -> Timer:
         """Call it with the mutex held."""
@@ -46,22 +68,30 @@ class Reactor:
         heapq.heappush(self._timers, (due, next(self._order), timer))
         if due < self._wakes_at:
             self._wakes_at = due
-            self._tasks.put(lambda: None)
+            self.post(lambda: None)
         return timer
 
     def _run(self) -> None:
-        while True:
-            with self.mutex:
-                now = time.monotonic()
-                while self._timers and (self._timers[0][0] <= now or not self._timers[0][2].action):
-                    _attempt(heapq.heappop(self._timers)[2].action)
-                self._wakes_at = self._timers[0][0] if self._timers else now + 3600
-            try:
-                task = self._tasks.get(timeout=max(0, self._wakes_at - time.monotonic()))
-            except Empty:
-                continue
+        while not self._tasks.empty() and self._running.acquire(blocking=False):
+            while self._turn():
+                pass
+            self._running.release()
+
+    def _turn(self) -> bool:
+        """Returns whether there may be more to do."""
+        with self.mutex:
+            now = time.monotonic()
+            while self._timers and (self._timers[0][0] <= now or not self._timers[0][2].action):
+                _attempt(heapq.heappop(self._timers)[2].action)
+            timed = bool(self._timers)
+            self._wakes_at = self._timers[0][0] if timed else float("inf")
+            pause = min(max(0, self._wakes_at - time.monotonic()), IDLE)
+        with suppress(Empty):
+            task = self._tasks.get(timeout=pause)
             with self.mutex:
                 _attempt(task)
+            return True
+        return timed
 
 
 def _attempt(action: Callable[[], object] | None) -> None:
@@ -70,11 +100,3 @@ def _attempt(action: Callable[[], object] | None) -> None:
             action()
     except Exception:
         log.exception("a fault in the Tenure client")
-
-
-_reactors: dict[int, Reactor] = {}
-os.register_at_fork(after_in_child=_reactors.clear)
-
-
-def reactor() -> Reactor:
-    return _reactors.get(os.getpid()) or _reactors.setdefault(os.getpid(), Reactor())

@@ -2,7 +2,6 @@
 
 import atexit
 import copy
-import os
 import weakref
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -17,7 +16,7 @@ from ._flag import Flag, Stop, raise_if_stopped
 from ._lease.grant import Grant
 from ._lease.lease import Lease
 from ._lease.request import Request, kind_of
-from ._reactor import reactor
+from ._reactor import Reactor, this_process
 from ._runtime import Blocking, Runtime, run
 from .errors import DeniedError, LockBusyError, TenureError, UnavailableError
 from .gen.admin_pb2 import ListLocksRequest, ListLocksResponse
@@ -31,7 +30,7 @@ _sessions: "weakref.WeakSet[Session]" = weakref.WeakSet()
 
 class Session:
     def __init__(self, settings: Settings, runtime: Runtime) -> None:
-        self.runtime, self.reactor = runtime, reactor()
+        self.runtime, self.reactor = runtime, Reactor()
         endpoints = Endpoints(settings)
         self.calls = Calls(endpoints, self.reactor, runtime)
         self.lease = Lease(self.reactor, endpoints, settings, self._report)
@@ -174,7 +173,7 @@ class Sessions:
 
     @property
     def current(self) -> Session:
-        process = reactor()
+        process = this_process()
         session = self._by_process.get(process)
         if not session:
             session = self._by_process.setdefault(process, Session(self._settings, self._runtime()))
@@ -184,12 +183,13 @@ class Sessions:
 
     async def close(self) -> None:
         self._closed = True
-        if session := self._by_process.get(reactor()):
+        if session := self._by_process.get(this_process()):
             await session.close()
 
 
 @atexit.register
 def _leave() -> None:
     """Lets the last releases out, such as that of a wait which a KeyboardInterrupt has just ended."""
-    for done in [session.leave() for session in list(_sessions) if session.reactor.pid == os.getpid()]:
+    busy = [session for session in list(_sessions) if not session.reactor.inherited and not session.reactor.idle]
+    for done in [session.leave() for session in busy]:
         run(Blocking().wait(done, timeout=LEAVING))

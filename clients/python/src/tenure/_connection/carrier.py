@@ -16,6 +16,7 @@ from queue import SimpleQueue
 from typing import Any
 
 from .._flag import Flag
+from .._reactor import this_process
 from .transport import Call, Channel, GrpcChannel, Listener, Shape, Status, Target, usable
 
 _GONE = Status(False, "the process that carries this forked child's calls has ended")
@@ -97,6 +98,7 @@ class _CarriedCall:
 
 
 _carriers: dict[int, Carrier] = {}
+_starting: dict[object, threading.Lock] = {}
 
 
 def _disown() -> None:
@@ -109,11 +111,11 @@ os.register_at_fork(after_in_child=_disown)
 
 
 def carrier() -> Carrier:
-    """Call it with the reactor's mutex held."""
-    known = _carriers.get(os.getpid())
-    if not known or known.ended:
-        known = _carriers[os.getpid()] = Carrier()
-    return known
+    with _starting.setdefault(this_process(), threading.Lock()):
+        known = _carriers.get(os.getpid())
+        if not known or known.ended:
+            known = _carriers[os.getpid()] = Carrier()
+        return known
 
 
 def open_channel(target: Target) -> Channel:

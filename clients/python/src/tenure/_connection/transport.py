@@ -11,6 +11,7 @@ from typing import Any, Literal, NamedTuple, Protocol
 import grpc
 
 CALL_TIMEOUT = 4.0
+_FORK_SUPPORT = "GRPC_ENABLE_FORK_SUPPORT"
 
 _OPTIONS = [
     # A channel of its own means a new connection, with no backoff left over from another.
@@ -68,6 +69,7 @@ class Channel(Protocol):
 
 _live: set[object] = set()
 _used_by: int | None = None
+_starting, _started = threading.Lock(), threading.Event()
 
 
 def usable() -> bool:
@@ -76,6 +78,9 @@ def usable() -> bool:
 
 
 def _abandon() -> None:
+    global _used_by
+    if _used_by is not None:
+        _used_by = -1
     # Finalizing an inherited call, even at exit, would cancel it on the socket that the parent is still using.
     if _live:
         ctypes.pythonapi.Py_IncRef(ctypes.py_object(list(_live)))
@@ -84,18 +89,33 @@ def _abandon() -> None:
 os.register_at_fork(after_in_child=_abandon)
 
 
+def _dial(target: Target) -> grpc.Channel:
+    address, tls = f"dns:///{target.address}", target.credentials
+    if not tls:
+        return grpc.insecure_channel(address, _OPTIONS)
+    name = [("grpc.ssl_target_name_override", tls.server_name)] if tls.server_name else []
+    return grpc.secure_channel(address, grpc.ssl_channel_credentials(tls.ca, tls.key, tls.cert), [*_OPTIONS, *name])
+
+
+def _dial_first(target: Target) -> grpc.Channel:
+    """Starts gRPC without its fork handlers, which restart its threads in a child, and now and then crash it."""
+    _started.set()
+    if _FORK_SUPPORT in os.environ:
+        return _dial(target)
+    os.environ[_FORK_SUPPORT] = "0"
+    try:
+        return _dial(target)
+    finally:
+        del os.environ[_FORK_SUPPORT]
+
+
 class GrpcChannel:
     def __init__(self, target: Target) -> None:
         global _used_by
         _used_by = os.getpid()
         self._metadata = target.metadata
-        address, tls = f"dns:///{target.address}", target.credentials
-        if tls:
-            name = [("grpc.ssl_target_name_override", tls.server_name)] if tls.server_name else []
-            credentials = grpc.ssl_channel_credentials(tls.ca, tls.key, tls.cert)
-            self._channel = grpc.secure_channel(address, credentials, [*_OPTIONS, *name])
-        else:
-            self._channel = grpc.insecure_channel(address, _OPTIONS)
+        with _starting:
+            self._channel = _dial(target) if _started.is_set() else _dial_first(target)
         _live.add(self)
 
     def call(self, path: str, shape: Shape, first: bytes, listener: Listener) -> Call:
