@@ -7,7 +7,10 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 )
 
-const year = 366 * 24 * time.Hour
+const (
+	year          = 366 * 24 * time.Hour
+	mostNameBytes = 512
+)
 
 // checkText stops a huge or malformed text before it can end the stream that other locks share.
 func checkText(what, text string, leastBytes, mostBytes int) error {
@@ -20,7 +23,7 @@ func checkText(what, text string, leastBytes, mostBytes int) error {
 	return nil
 }
 
-func checkName(name string) error { return checkText("a name", name, 1, 512) }
+func checkName(name string) error { return checkText("a name", name, 1, mostNameBytes) }
 
 // checkShortName is for a sequence or a job.
 func checkShortName(name string) error { return checkText("a name", name, 1, 480) }

@@ -200,6 +200,7 @@ func TestBadInputCostsNoOtherLock(t *testing.T) {
 		errorOf(Connect(ctx, Config{Address: sharedServer.address, Label: "\xff"})),
 		errorOf(Connect(ctx, Config{Address: sharedServer.address, APIKey: "hunter2 x"})),
 		errorOf(Connect(ctx, Config{Address: "redis://:hunter2@127.0.0.1"})),
+		errorOf(Connect(ctx, Config{Address: "redis://:hunter2,x@127.0.0.1"})),
 	} {
 		if !errors.Is(err, ErrInvalid) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("case %d gave %v", index, err)

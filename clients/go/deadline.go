@@ -5,6 +5,9 @@ import (
 	"time"
 )
 
+// wallClockPoll is how soon a suspend is noticed if nobody asks: timers run on the monotonic clock, which misses it.
+const wallClockPoll = 250 * time.Millisecond
+
 // timer runs its function under a mutex. Under the same mutex, stop and set always win against a firing.
 type timer struct {
 	mu    *sync.Mutex
@@ -117,5 +120,5 @@ func (d *deadline) clear() {
 
 func (d *deadline) set(at moment) {
 	d.at = at
-	d.timer.set(d.remaining())
+	d.timer.set(min(d.remaining(), wallClockPoll))
 }

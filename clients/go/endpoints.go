@@ -41,8 +41,13 @@ type endpoints struct {
 }
 
 func newEndpoints(config Config) (*endpoints, error) {
+	list := cmp.Or(config.Address, os.Getenv("TENURE_ADDRESS"), "127.0.0.1")
+	// Someone may have put a Redis URL here, with its password, which can have a comma.
+	if at := strings.LastIndex(list, "@"); at >= 0 {
+		list = "..." + list[at:]
+	}
 	var addresses []string
-	for text := range strings.SplitSeq(cmp.Or(config.Address, os.Getenv("TENURE_ADDRESS"), "127.0.0.1"), ",") {
+	for text := range strings.SplitSeq(list, ",") {
 		address, err := parseAddress(text)
 		if err != nil {
 			return nil, err
@@ -75,10 +80,6 @@ func parseAddress(text string) (string, error) {
 		if port, err := strconv.ParseUint(cmp.Or(parts[2], defaultPort), 10, 16); err == nil && port > 0 {
 			return fmt.Sprintf("%s:%d", parts[1], port), nil
 		}
-	}
-	// Someone may have put a Redis URL here, with its password.
-	if at := strings.LastIndex(text, "@"); at >= 0 {
-		text = "..." + text[at:]
 	}
 	return "", invalid("an address is host:port, such as 127.0.0.1:%s, not %q", defaultPort, text)
 }

@@ -32,7 +32,8 @@ type JobOptions[Item any] struct {
 	// Consume runs at least once for each item. If it fails, the item is tried again later.
 	Consume func(ctx context.Context, item Item, claim Claim) error
 	// OnError hears of each failure of Produce or Consume, and of trouble that keeps this process from working.
-	// Without it, only the latter is logged, by [log/slog].
+	// Without it, only the latter is logged, by [log/slog]. The worker waits for it, so call [Job.Close] from another
+	// goroutine.
 	OnError func(error)
 }
 

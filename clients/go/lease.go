@@ -18,6 +18,8 @@ import (
 // linger is how long an idle lease lasts. The next acquire starts it again.
 const linger = 250 * time.Millisecond
 
+const notRenewed = "its lease could not be renewed in time"
+
 // lease is all that one client holds and awaits. It is the truth that each new stream restates to the coordinator.
 //
 // Its mutex also guards its link, streams, requests and locks. Neither I/O nor users' code runs under it.
@@ -114,7 +116,7 @@ func (l *lease) close() {
 func (l *lease) sendAcquire(r *request) {
 	if l.link.ready() {
 		r.state = sent
-		l.link.current.acquire(r.toWire())
+		l.link.current.acquire(r)
 	}
 }
 
@@ -145,12 +147,17 @@ func (l *lease) describe(stream uint32) *gen.LeaseRequest_Open {
 	unanswered := 0
 	for _, r := range l.inOrder() {
 		// A grant whose time is up may have passed on, and reclaiming it in a recovery could oust its successor.
-		if r.state == releasing || (r.lock != nil && r.lock.sure() == 0) {
+		// Leaving it out frees it, so the loss must stand even if the wall clock is set back.
+		if r.state == held && r.lock.sure() == 0 {
+			l.deadline.check()
+			l.lose(r, notRenewed)
+		}
+		if r.state == releasing {
 			continue
 		}
 		// What the coordinator has accepted is sure to fit in one frame. The rest can follow.
 		if r.state == unsent || r.state == sent {
-			if unanswered++; unanswered > frameCommands {
+			if unanswered += r.entries(); unanswered > frameEntries {
 				r.state = unsent
 				continue
 			}
@@ -192,7 +199,7 @@ func (l *lease) failed(err *Error) {
 }
 
 func (l *lease) expire() {
-	cause := "its lease could not be renewed in time"
+	cause := notRenewed
 	if l.link.trouble != nil {
 		cause += " (" + l.link.trouble.Message + ")"
 	}

@@ -62,6 +62,8 @@ func (l *Lock) Remaining() time.Duration {
 // Context returns a child of parent that ends with the lock: with the cause [ErrLockLost] if it is lost, and with
 // [context.Canceled] if it is released.
 func (l *Lock) Context(parent context.Context) (context.Context, context.CancelFunc) {
+	// A loss cancels ctx under the mutex, and cancelling calls methods of the parent, which must not be users' code.
+	parent, detach := context.WithCancel(parent)
 	ctx := &lockContext{lock: l}
 	ctx.Context, ctx.cancel = context.WithCancelCause(parent)
 	mu := &l.request.lease.mu
@@ -75,7 +77,7 @@ func (l *Lock) Context(parent context.Context) (context.Context, context.CancelF
 		l.endContexts()
 	}
 	return ctx, func() {
-		ctx.cancel(nil)
+		detach()
 		mu.Lock()
 		defer mu.Unlock()
 		delete(l.contexts, ctx)
@@ -161,4 +163,10 @@ func (c *lockContext) Err() error {
 		c.lock.Held()
 	}
 	return c.Context.Err()
+}
+
+// Done reads the clock too: it is what database/sql and derived contexts ask.
+func (c *lockContext) Done() <-chan struct{} {
+	_ = c.Err()
+	return c.Context.Done()
 }

@@ -133,6 +133,11 @@ func (r *request) verdict() *Error {
 
 func (r *request) waiting() bool { return r.state < held }
 
+// entries is its share of frameEntries.
+func (r *request) entries() int {
+	return len(r.names) + (len(r.options.value)+mostNameBytes-1)/mostNameBytes
+}
+
 func (r *request) toWire() *gen.LeaseRequest_Acquire {
 	o := r.options
 	wire := &gen.LeaseRequest_Acquire{Id: r.id, Name: r.names[0], NoWait: o.try}

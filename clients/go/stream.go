@@ -17,8 +17,9 @@ const (
 	minPatience = 150 * time.Millisecond
 	// Silence is counted in steps, so that a stall of this process uses up one step and not all the patience.
 	patienceSteps = 3
-	// frameCommands keeps a frame far below the size limit.
-	frameCommands = 128
+	// frameEntries keeps a frame's new commands within a quarter of the lowest size limit. An entry is a release, a
+	// name, or as much of a value as the longest name.
+	frameEntries = 128
 )
 
 // stream is one Lease call. It sends its own keepalives, and notices when answers stop.
@@ -35,6 +36,8 @@ type stream struct {
 
 	outbox  []*gen.LeaseRequest
 	hasMail chan struct{}
+	// gathered counts the entries of the last frame posted.
+	gathered int
 
 	openSentAt  moment
 	keepAlives  uint32
@@ -119,34 +122,32 @@ func (s *stream) takeFrame() *gen.LeaseRequest {
 	return frame
 }
 
-func (s *stream) post(frame *gen.LeaseRequest) *gen.LeaseRequest {
-	s.outbox = append(s.outbox, frame)
+func (s *stream) post(frame *gen.LeaseRequest) {
+	s.outbox, s.gathered = append(s.outbox, frame), 0
 	select {
 	case s.hasMail <- struct{}{}:
 	default:
 	}
-	return frame
 }
 
 // frameForCommand gathers commands into one frame for as long as the writer has not taken it.
-func (s *stream) frameForCommand() *gen.LeaseRequest {
+func (s *stream) frameForCommand(entries int) *gen.LeaseRequest {
 	s.expectAnswer()
 	s.answersOwed++
-	if len(s.outbox) > 0 {
-		if last := s.outbox[len(s.outbox)-1]; len(last.Acquires)+len(last.Releases) < frameCommands {
-			return last
-		}
+	if len(s.outbox) == 0 || s.gathered+entries > frameEntries {
+		s.post(&gen.LeaseRequest{})
 	}
-	return s.post(&gen.LeaseRequest{})
+	s.gathered += entries
+	return s.outbox[len(s.outbox)-1]
 }
 
-func (s *stream) acquire(request *gen.LeaseRequest_Acquire) {
-	frame := s.frameForCommand()
-	frame.Acquires = append(frame.Acquires, request)
+func (s *stream) acquire(r *request) {
+	frame := s.frameForCommand(r.entries())
+	frame.Acquires = append(frame.Acquires, r.toWire())
 }
 
 func (s *stream) release(id uint32) {
-	frame := s.frameForCommand()
+	frame := s.frameForCommand(1)
 	// A frame's releases take effect first, and would miss an acquire beside them.
 	frame.Acquires = slices.DeleteFunc(frame.Acquires, func(each *gen.LeaseRequest_Acquire) bool {
 		if each.Id == id {
