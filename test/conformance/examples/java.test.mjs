@@ -31,7 +31,8 @@ function copyOf(folder) {
 
 function maven(cwd, goal) {
   const env = { ...process.env, MAVEN_OPTS: `${QUICK.join(" ")} ${process.env.MAVEN_OPTS ?? ""}` };
-  return outputOf(new Process("mvn", ["--batch-mode", "--quiet", goal], { cwd, env }));
+  // Other files' leases must not wait for a build.
+  return outputOf(new Process("nice", ["mvn", "--batch-mode", "--quiet", goal], { cwd, env }));
 }
 
 /** The first sample makes its own client, and the others are given one. */

@@ -17,7 +17,7 @@ final class Endpoints {
   final List<String> addresses = new ArrayList<>();
   final Loop loop;
   private final Metadata metadata = new Metadata();
-  private final Security security;
+  final Security security;
   private int sharedTurn;
   private Endpoint shared;
 

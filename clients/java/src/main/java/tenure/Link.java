@@ -25,10 +25,11 @@ final class Link {
   private static final double MAX_BACKOFF_MS = 2_000;
   private static final double MAX_BACKOFF_WITH_LEASE_MS = 200;
 
-  /** A JVM's first connection loads most of gRPC, which takes seconds when CPU is short. */
+  /**
+   * A JVM's first connection loads gRPC, and its first with TLS loads that: seconds, if CPU is
+   * short.
+   */
   private static final double COLD_ATTEMPT_MS = 6_000;
-
-  private static volatile boolean warm;
 
   /** Why no stream is ready, if one has failed since the last was. */
   volatile TenureException trouble;
@@ -107,7 +108,7 @@ final class Link {
    */
   void frame(LeaseStream stream, LeaseResponse frame, Moment renewedAt) {
     if (frame.hasOpened()) {
-      warm = true;
+      endpoints.security.markWarm();
       // Redis now ignores these, so closing them is no drop.
       for (var each : List.copyOf(older)) if (each.number < stream.number) forget(each);
       if (stream == current) {
@@ -219,7 +220,7 @@ final class Link {
   private double patienceMs() {
     double remainingMs = lease.deadline.remainingMs();
     double growth = Math.pow(1.5, rounds());
-    if (!warm) return Math.min(COLD_ATTEMPT_MS * growth, MAX_ATTEMPT_MS);
+    if (!endpoints.security.isWarm()) return Math.min(COLD_ATTEMPT_MS * growth, MAX_ATTEMPT_MS);
     if (remainingMs == 0) return Math.min(FIRST_ATTEMPT_MS * growth, MAX_ATTEMPT_MS);
     return Math.min(
         Math.max(remainingMs / 3, MIN_ATTEMPT_MS) * growth, LeaseStream.MAX_PATIENCE_MS);

@@ -9,10 +9,15 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 
 /** How connections are encrypted, if they are. */
 final class Security {
+  /** The values of {@code on} with which this JVM has connected. */
+  private static final Set<Boolean> WARM = ConcurrentHashMap.newKeySet();
+
   private final boolean on;
   private final Path caFile;
   private final Path certFile;
@@ -46,6 +51,14 @@ final class Security {
       throw new InvalidArgumentException(
           "cannot load the TLS files, which must be PEM with a PKCS #8 key: " + error);
     }
+  }
+
+  boolean isWarm() {
+    return WARM.contains(on);
+  }
+
+  void markWarm() {
+    WARM.add(on);
   }
 
   /** The files are read again for each connection, so a client outlives its certificate. */
