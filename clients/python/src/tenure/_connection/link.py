@@ -18,6 +18,7 @@ MAX_UNANSWERED_ATTEMPTS = 4
 FIRST_BACKOFF = 0.02
 MAX_BACKOFF = 2.0
 MAX_BACKOFF_WITH_LEASE = 0.2
+REDIAL_SPACING = 0.015
 
 
 class LinkListener(Protocol):
@@ -44,6 +45,8 @@ class Link:
     Only the newest stream carries requests. Older ones that went silent stay open until a newer one is answered:
     closing one could count as a drop, and if it was only slow, its renewals keep the lease alive meanwhile.
     """
+
+    _next_redial_at = 0.0
 
     def __init__(self, reactor: Reactor, endpoints: Endpoints, listener: LinkListener) -> None:
         # Why no stream is ready, if one has failed since the last was.
@@ -154,12 +157,22 @@ class Link:
             if error.reason != "UNREACHABLE" or not self._round_error or self._round_error.reason == "UNREACHABLE":
                 self._round_error = error
         round_over = not opened and self._failures % len(self._endpoints.addresses) == 0
-        self._retry_timer = self._reactor.after(self._backoff(error) if round_over else 0, self._attempt)
+        self._retry_timer = self._reactor.after(self._backoff(error) if round_over else 0, self._attempt_in_turn)
         if opened:
             self._listener.interrupted(error)
         if round_over:
             self.trouble, self._round_error = self._round_error or error, None
             self._listener.failed(self.trouble)
+
+    def _attempt_in_turn(self) -> None:
+        """Links with no lease to save take turns. Many dialling at once would keep the GIL from others' keepalives."""
+        if self._listener.remaining() > 0:
+            self._attempt()
+            return
+        now = time.monotonic()
+        turn = max(now, Link._next_redial_at)
+        Link._next_redial_at = turn + REDIAL_SPACING
+        self._retry_timer = self._reactor.after(turn - now, self._attempt)
 
     def _attempt(self) -> None:
         self._retry_timer = None

@@ -5,6 +5,7 @@ import os
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from ipaddress import IPv4Address
 from queue import SimpleQueue
 from typing import Any, Literal, NamedTuple, Protocol
 
@@ -89,8 +90,18 @@ def _abandon() -> None:
 os.register_at_fork(after_in_child=_abandon)
 
 
+def _is_ipv4(host: str) -> bool:
+    try:
+        IPv4Address(host)
+    except ValueError:
+        return False
+    return True
+
+
 def _dial(target: Target) -> grpc.Channel:
-    address, tls = f"dns:///{target.address}", target.credentials
+    # The DNS scheme sets up a resolver for each channel, even for a number.
+    scheme = "ipv4:" if _is_ipv4(target.address.rpartition(":")[0]) else "dns:///"
+    address, tls = scheme + target.address, target.credentials
     if not tls:
         return grpc.insecure_channel(address, _OPTIONS)
     name = [("grpc.ssl_target_name_override", tls.server_name)] if tls.server_name else []
