@@ -4,7 +4,11 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import java.net.InetAddress;
+import java.net.NetworkInterface;
+import java.net.ServerSocket;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -72,6 +76,82 @@ class ClientTest {
     assertThrows(LockLostException.class, lock::close);
     try (var next = client.acquire("ahead")) {
       assertTrue(next.token() > lock.token());
+    }
+  }
+
+  @Test
+  void aSuspendIsSignalledWithNoRenewalToRevealIt() throws Exception {
+    try (var own = server.client().ttl(Duration.ofSeconds(30)).connect()) {
+      var loss = new CompletableFuture<LockLostException>();
+      own.acquire("suspend").onLoss(loss::complete);
+      // Its answer follows that of the first keepalive, and the next is 10 s away.
+      own.acquire("suspend/after").release();
+      Moment.wallClock = () -> System.currentTimeMillis() + HOUR_MS;
+      assertEquals(Reason.LOCK_LOST, loss.get(5, TimeUnit.SECONDS).reason());
+    }
+  }
+
+  @Test
+  void aGrantThatAResumeLeavesOutStaysLost() throws Exception {
+    var lock = client.acquire("left out");
+    Callable<Boolean> heldAfterResume =
+        () -> {
+          Moment.wallClock = () -> System.currentTimeMillis() + HOUR_MS;
+          client.lease.link.resume();
+          restoreClock();
+          return lock.isHeld();
+        };
+    assertFalse(client.lease.loop.thread.submit(heldAfterResume).get());
+  }
+
+  @Test
+  void acquireReturnsNoLockThatWasFreedBehindASlowListener() throws Exception {
+    var own = server.client().connect();
+    var blocker = own.acquire("slow");
+    var options =
+        LockOptions.exclusive()
+            .onQueued(
+                status -> {
+                  blocker.release();
+                  own.reentrantLock("slow/after").lock();
+                  own.close();
+                });
+    assertThrows(TenureException.class, () -> own.acquire("slow", options));
+  }
+
+  @Test
+  void aBurstOfHugeRequestsCostsNoOtherLock() throws Exception {
+    var names = IntStream.range(0, 64).mapToObj(index -> index + "x".repeat(500)).toList();
+    var options = LockOptions.exclusive().waitAtMost(Duration.ZERO);
+    for (boolean resuming : List.of(false, true)) {
+      try (var own = server.client().connect()) {
+        var kept = own.acquire(names.get(0));
+        // As many threads would, within one turn of the loop.
+        own.lease.loop.post(
+            () -> {
+              for (int count = 0; count < 80; count++)
+                own.lease.submit(new Request(own.lease, names, options));
+              if (resuming) own.lease.link.resume();
+            });
+        own.tryAcquire("burst/after").orElseThrow().close();
+        assertTrue(kept.isHeld());
+      }
+    }
+  }
+
+  @Test
+  void anIpv6AddressIsDialled() throws Exception {
+    var loopback = InetAddress.getByName("::1");
+    assumeTrue(NetworkInterface.getByInetAddress(loopback) != null);
+    try (var listener = new ServerSocket(0, 1, loopback)) {
+      listener.setSoTimeout(10_000);
+      var connecting =
+          inThread(server.client().address("[::1]:" + listener.getLocalPort())::connect);
+      try (var socket = listener.accept()) {
+        assertEquals('P', socket.getInputStream().read(), "the start of HTTP/2's preface");
+      } finally {
+        connecting.cancel(true);
+      }
     }
   }
 
@@ -300,7 +380,15 @@ class ClientTest {
     assertThrows(
         InvalidArgumentException.class,
         () -> server.client().tls(true).serverName("-.-").connect());
-    for (String address : List.of("", "a,", "a:0", "[:]:1", "redis://user:secret@host")) {
+    for (String address :
+        List.of(
+            "",
+            "a,",
+            "a:0",
+            "[:]:1",
+            "redis://user:secret@host",
+            "redis://:secret,x@host",
+            "host:6379,password=secret")) {
       var error =
           assertThrows(
               InvalidArgumentException.class, () -> server.client().address(address).connect());

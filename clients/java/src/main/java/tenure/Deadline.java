@@ -2,6 +2,9 @@ package tenure;
 
 /** Until when Redis surely keeps the lease. Any thread may read it, and only the loop moves it. */
 final class Deadline {
+  /** Timers run on the monotonic clock, which misses a suspend. */
+  private static final double WALL_CLOCK_POLL_MS = 250;
+
   private final Runnable onPassed;
   private final Loop loop;
   private final Alarm alarm;
@@ -56,10 +59,14 @@ final class Deadline {
 
   private void set(Moment moment) {
     at = moment;
-    alarm.set(remainingMs());
+    arm();
   }
 
   private void ring() {
-    if (check()) alarm.set(remainingMs());
+    if (check()) arm();
+  }
+
+  private void arm() {
+    alarm.set(Math.min(remainingMs(), WALL_CLOCK_POLL_MS));
   }
 }

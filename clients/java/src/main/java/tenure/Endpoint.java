@@ -32,9 +32,11 @@ final class Endpoint {
     this.address = address;
     this.security = security;
     this.metadata = metadata;
+    // A URI's path cannot have the brackets of an IPv6 address.
+    String uri = "dns:///" + address.replace("[", "%5B").replace("]", "%5D");
     channel =
         security
-            .apply(NettyChannelBuilder.forTarget("dns:///" + address))
+            .apply(NettyChannelBuilder.forTarget(uri))
             .eventLoopGroup(loop.thread)
             .channelType(NioSocketChannel.class)
             .executor(loop.thread)

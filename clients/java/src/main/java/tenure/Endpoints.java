@@ -22,10 +22,10 @@ final class Endpoints {
   private Endpoint shared;
 
   Endpoints(ClientBuilder settings) {
-    for (String address :
-        ClientBuilder.orVariable(settings.address, "TENURE_ADDRESS", "127.0.0.1").split(",", -1)) {
-      addresses.add(parse(address));
-    }
+    String list = ClientBuilder.orVariable(settings.address, "TENURE_ADDRESS", "127.0.0.1");
+    // Someone may have put Redis's address here, with its password, which can have a comma.
+    list = list.replaceFirst("(?s)^.*@", "...@").replaceFirst("(?s)=.*", "=...");
+    for (String address : list.split(",", -1)) addresses.add(parse(address));
     // Clients spread over the coordinators, so that the death of one does not move them all at
     // once.
     Collections.rotate(addresses, ThreadLocalRandom.current().nextInt(addresses.size()));
@@ -80,10 +80,8 @@ final class Endpoints {
       // gRPC would refuse a host that is not fit for a URI only later, on the loop.
       if (port >= 1 && port <= 65_535 && isHost(parts.group(1))) return parts.group(1) + ":" + port;
     }
-    // Someone may have put a Redis URL here, with its password.
     throw new InvalidArgumentException(
-        "an address is host:port, such as 127.0.0.1:7420, not "
-            + Checks.quote(text.replaceFirst("(?s).*@", "...@")));
+        "an address is host:port, such as 127.0.0.1:7420, not " + Checks.quote(text));
   }
 
   static boolean isHost(String host) {

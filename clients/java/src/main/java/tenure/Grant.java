@@ -71,7 +71,11 @@ public final class Grant implements Fenceable, AutoCloseable {
    * shorten it. After a revocation or a maximum hold, it is the time left to stop the work.
    */
   public Duration remaining() {
-    return Duration.ofMillis(isHeld() || (cutoff != null && !released.get()) ? (long) sureMs() : 0);
+    boolean held = isHeld();
+    // Read once: the loop drops the cutoff when it passes.
+    var frozen = cutoff;
+    return Duration.ofMillis(
+        held || (frozen != null && !released.get()) ? (long) sureMs(frozen) : 0);
   }
 
   /**
@@ -95,7 +99,10 @@ public final class Grant implements Fenceable, AutoCloseable {
 
   /** How long Redis surely keeps the grant. */
   double sureMs() {
-    var frozen = cutoff;
+    return sureMs(cutoff);
+  }
+
+  private double sureMs(Deadline frozen) {
     return Math.min(
         request.lease.deadline.remainingMs(),
         frozen == null ? Double.POSITIVE_INFINITY : frozen.remainingMs());

@@ -97,15 +97,17 @@ final class Lease {
   LeaseRequest.Open describe(int stream) {
     var open = identity.toBuilder().setStream(stream);
     int unanswered = 0;
-    for (var request : requests.values()) {
+    for (var request : all()) {
       // A grant whose time is up may have passed on, and reclaiming it in a recovery could oust its
-      // successor.
-      if (request.state == State.RELEASING
-          || (request.grant != null && request.grant.sureMs() == 0)) continue;
+      // successor. Leaving it out frees it, so the loss must stand even if the clock is set back.
+      if (request.state == State.HELD && request.grant.sureMs() == 0) lose(request, expiryCause());
+      if (request.state == State.RELEASING) continue;
       // What the coordinator has accepted is sure to fit in one frame. The rest can follow.
       boolean accepted = request.state == State.QUEUED || request.state == State.HELD;
-      if (!accepted)
-        request.state = ++unanswered > Outbox.FRAME_COMMANDS ? State.UNSENT : State.SENT;
+      if (!accepted) {
+        unanswered += request.entries();
+        request.state = unanswered > Outbox.FRAME_ENTRIES ? State.UNSENT : State.SENT;
+      }
       if (request.state != State.UNSENT) open.addRequests(request.toWire());
     }
     return open.build();

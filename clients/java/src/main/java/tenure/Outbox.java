@@ -6,14 +6,18 @@ import tenure.gen.LeaseRequest;
 
 /** Gathers what all threads have asked for since the loop's last turn into shared frames. */
 final class Outbox {
-  /** Keeps a frame far below the size limit, and lets the coordinator start early. */
-  static final int FRAME_COMMANDS = 128;
+  /**
+   * Keeps a frame within a quarter of the lowest size limit, and lets the coordinator start early.
+   * An entry is a release, a name, or as much of a value as the longest name.
+   */
+  static final int FRAME_ENTRIES = 128;
 
   private final Loop loop;
   private final Link link;
   private final List<Request> acquires = new ArrayList<>();
   private final List<Integer> releases = new ArrayList<>();
   private LeaseRequest.Builder frame = LeaseRequest.newBuilder();
+  private int entries;
 
   Outbox(Loop loop, Link link) {
     this.loop = loop;
@@ -40,13 +44,15 @@ final class Outbox {
       // Releases go first, so that a try which follows one finds the lock free.
       for (int id : releases) {
         frame.addReleases(id);
-        sendIfItHas(FRAME_COMMANDS);
+        entries++;
+        sendIfItHas(FRAME_ENTRIES);
       }
       for (var request : acquires) {
         if (request.state != Request.State.UNSENT) continue;
         request.state = Request.State.SENT;
         frame.addAcquires(request.toWire());
-        sendIfItHas(FRAME_COMMANDS);
+        entries += request.entries();
+        sendIfItHas(FRAME_ENTRIES);
       }
       sendIfItHas(1);
     }
@@ -54,9 +60,10 @@ final class Outbox {
     releases.clear();
   }
 
-  private void sendIfItHas(int commands) {
-    if (frame.getAcquiresCount() + frame.getReleasesCount() < commands) return;
+  private void sendIfItHas(int least) {
+    if (entries < least) return;
     link.send(frame.build());
     frame = LeaseRequest.newBuilder();
+    entries = 0;
   }
 }

@@ -70,6 +70,8 @@ final class Request {
         if (next instanceof QueueStatus status) {
           options.onQueued.accept(status);
         } else if (next instanceof Grant granted) {
+          // A slow listener or a pause may have kept this thread until the lock could pass on.
+          if (granted.remaining().isZero()) granted.check();
           delivered = true;
           return granted;
         } else {
@@ -97,6 +99,11 @@ final class Request {
 
   void startWait() {
     if (options.wait != null && !isTry()) waitAlarm.set(options.wait.toNanos() / 1e6);
+  }
+
+  /** Its share of {@link Outbox#FRAME_ENTRIES}. A value is at most as long as two names. */
+  int entries() {
+    return names.size() + (options.value.isEmpty() ? 0 : 2);
   }
 
   LeaseRequest.Acquire toWire() {

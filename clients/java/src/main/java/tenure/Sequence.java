@@ -70,7 +70,13 @@ public final class Sequence<E extends Exception> {
       return NextResponse.getDefaultInstance();
     }
     try {
-      return seedUnder(client.acquire(lockName), request);
+      Grant lock;
+      try {
+        lock = client.acquire(lockName);
+      } catch (LockLostException early) {
+        return NextResponse.getDefaultInstance();
+      }
+      return seedUnder(lock, request);
     } finally {
       client.seedings.remove(name);
       mine.complete(null);
