@@ -1,3 +1,4 @@
+import asyncio
 import pickle
 import signal
 import threading
@@ -7,6 +8,7 @@ import pytest
 from conftest import eventually
 
 import tenure
+import tenure.aio
 
 
 def test_a_wall_clock_that_jumps_ahead_loses_the_lock_for_good(client, monkeypatch):
@@ -103,3 +105,75 @@ def test_a_closed_client_leaves_no_thread(client):
         next(other.watch("a"))
         other.inspect("a")
     eventually(lambda: set(threading.enumerate()) <= before)
+
+
+def test_a_loss_is_signalled_soon_after_a_suspend(monkeypatch):
+    with tenure.Client(ttl=30) as client:
+        lost, real = client.acquire("a").lost, time.time
+        client.acquire("b")
+        monkeypatch.setattr(time, "time", lambda: real() + 3600)
+        # The next keepalive, which would tell too, is much further off.
+        assert lost.wait(5)
+
+
+def test_a_grant_that_a_resume_leaves_out_stays_lost(client, monkeypatch):
+    lock, real, session = client.acquire("a"), time.time, client._sessions.current
+    with session.reactor.mutex:
+        with monkeypatch.context() as patch:
+            patch.setattr(time, "time", lambda: real() + 3600)
+            assert not session.lease.describe(2).requests
+        assert not lock.held
+
+
+@pytest.mark.parametrize("stream", ["open", "not yet open"])
+def test_many_large_requests_at_once_end_no_stream(stream):
+    async def main():
+        breaks = []
+        async with tenure.aio.Client(on_disconnected=breaks.append) as client:
+            session = client._sessions.current
+            await client.acquire("anchor")
+            with session.reactor.mutex:
+                names = [[f"{request}/{name}".ljust(512, "x") for name in range(64)] for request in range(80)]
+                tries = asyncio.gather(*map(client.try_acquire, names), return_exceptions=True)
+                if stream != "open":
+                    session.reactor.post(session.lease._link.resume)
+                await asyncio.sleep(0)
+            outcomes = {type(outcome) for outcome in await tries}
+            assert outcomes - {tenure.LimitExceededError} == {tenure.aio.Lock}
+            assert [error for error in breaks if "no answer" not in str(error)] == []
+
+    asyncio.run(main())
+
+
+@pytest.mark.parametrize("given", ["redis://:hunter2,x@host", "me:hunter2,x@host", "redis://host?password=hunter2"])
+def test_a_bad_address_shows_no_password(given):
+    with pytest.raises(tenure.InvalidArgumentError, match="host:port") as raised:
+        tenure.Client(given)
+    assert "hunter2" not in str(raised.value)
+
+
+@pytest.mark.parametrize("source", ["client.watch('a')", "locked()"])
+def test_a_generator_that_is_left_open_does_not_hang_the_exit(start, source):
+    process = start(f"""
+        import time, tenure
+        client = tenure.Client()
+        def locked():
+            with client.lock("a"):
+                yield
+        while not client._sessions.current.reactor.idle:
+            time.sleep(0.05)
+        left_open = {source}
+        next(left_open)
+        while "watch" in {source!r} and not client._sessions.current.reactor.idle:
+            time.sleep(0.05)
+    """)
+    assert process.wait(20) == 0
+
+
+def test_cancelled_timers_do_not_pile_up(client):
+    client.acquire("anchor")
+    reactor = client._sessions.current.reactor
+    with reactor.mutex:
+        for _ in range(10_000):
+            reactor.after(3600, print).cancel()
+        assert len(reactor._timers) < 1000

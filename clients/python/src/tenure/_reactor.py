@@ -4,6 +4,7 @@ import heapq
 import itertools
 import logging
 import os
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -43,6 +44,7 @@ class Reactor:
         self._process = this_process()
         self._tasks: SimpleQueue[Callable[[], object]] = SimpleQueue()
         self._timers: list[tuple[float, int, Timer]] = []
+        self._sweep_at = 0
         self._order = itertools.count()
         self._wakes_at = float("inf")
         self._running = threading.Lock()
@@ -58,12 +60,16 @@ class Reactor:
 
     def post(self, task: Callable[[], object]) -> None:
         self._tasks.put(task)
-        # A thread that turns out to be one too many ends at once.
-        if not self._running.locked():
+        # A thread that turns out to be one too many ends at once. Starting one while the interpreter ends would hang.
+        if not self._running.locked() and not sys.is_finalizing():
             threading.Thread(target=self._run, name="tenure", daemon=True).start()
 
     def after(self, seconds: float, action: Callable[[], object]) -> Timer:
         """Call it with the mutex held."""
+        # Or each timed wait would leave its cancelled timer here for the whole timeout.
+        if len(self._timers) > self._sweep_at:
+            self._timers = sorted(entry for entry in self._timers if entry[2].action)
+            self._sweep_at = 2 * len(self._timers) + 100
         timer, due = Timer(action), time.monotonic() + seconds
         heapq.heappush(self._timers, (due, next(self._order), timer))
         if due < self._wakes_at:

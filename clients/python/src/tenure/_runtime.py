@@ -66,6 +66,9 @@ class Blocking:
         self._notifying = threading.Lock()
 
     async def wait(self, *flags: Flag, timeout: float | None = None) -> None:
+        # A finalizer can get here after the interpreter has stopped the threads that would ring.
+        if sys.is_finalizing():
+            return
         bell: SimpleQueue[None] = SimpleQueue()
 
         def ring() -> None:

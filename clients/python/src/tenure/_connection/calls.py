@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import sys
 import time
 from collections import deque
 from typing import TypeVar
@@ -138,4 +139,6 @@ class Calls:
     def check(self, *stops: Stop) -> None:
         if self.reactor.inherited:
             raise ClientClosedError("this call was begun before the process forked")
+        if sys.is_finalizing():
+            raise ClientClosedError("the interpreter is exiting")
         raise_if_stopped(self.closed, *stops)

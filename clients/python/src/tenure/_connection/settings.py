@@ -7,6 +7,7 @@ from ..errors import InvalidArgumentError, TenureError
 from .security import Security, Tls, authorization_for
 
 DEFAULT_PORT = 7420
+ADDRESS_FORM = f"an address is host:port, such as 127.0.0.1:{DEFAULT_PORT}"
 
 
 class Settings:
@@ -26,6 +27,9 @@ class Settings:
         if address is None:
             address = os.environ.get("TENURE_ADDRESS") or f"127.0.0.1:{DEFAULT_PORT}"
         listed = ",".join(map(str, address)) if isinstance(address, list | tuple) else str(address)
+        # Someone may have put a Redis URL here, and a comma can cut its password anywhere.
+        if re.search("[@/?=]", listed):
+            raise InvalidArgumentError(f"{ADDRESS_FORM}, with no scheme, user or password")
         self.addresses = [_parse_address(each) for each in listed.split(",")]
         if namespace is None:
             namespace = os.environ.get("TENURE_NAMESPACE") or "default"
@@ -45,6 +49,4 @@ def _parse_address(text: str) -> str:
     match = re.fullmatch(r"([\w.-]+|\[[\da-fA-F:.]+\])(?::(\d{1,5}))?", text.strip(), re.ASCII)
     if match and 1 <= (port := int(match[2] or DEFAULT_PORT)) <= 65_535:
         return f"{match[1]}:{port}"
-    # Someone may have put a Redis URL here, with its password.
-    shown = re.sub(r"(?s).*@", "...@", text)
-    raise InvalidArgumentError(f"an address is host:port, such as 127.0.0.1:{DEFAULT_PORT}, not {shown!r}")
+    raise InvalidArgumentError(f"{ADDRESS_FORM}, not {text!r}")

@@ -4,6 +4,9 @@ from typing import NamedTuple
 
 from .._reactor import Reactor, Timer
 
+# Timers follow the monotonic clock alone, so only a look at both shows that the machine was suspended.
+LOOK_EVERY = 0.25
+
 
 class Moment(NamedTuple):
     """Both clocks: the monotonic one stops while a machine is suspended, and the wall clock can be set back."""
@@ -70,7 +73,7 @@ class Deadline:
     def _arm(self) -> None:
         if self._timer:
             self._timer.cancel()
-        self._timer = self._reactor.after(self.remaining, self._ring)
+        self._timer = self._reactor.after(min(self.remaining, LOOK_EVERY), self._ring)
 
     def _ring(self) -> None:
         if self.check():

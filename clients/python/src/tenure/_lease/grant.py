@@ -43,7 +43,9 @@ class Grant:
 
     @property
     def remaining(self) -> float:
-        return self.sure if self.held or (self.cutoff and not self.released and not self._reactor.inherited) else 0.0
+        # Read first: once a cutoff has ended, `sure` is the lease's time again.
+        sure = self.sure
+        return sure if self.held or (self.cutoff and not self.released and not self._reactor.inherited) else 0.0
 
     @property
     def sure(self) -> float:

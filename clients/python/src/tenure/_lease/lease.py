@@ -16,7 +16,7 @@ from ..gen.lock_status_pb2 import Owner
 from ..records import QueueStatus, Terms
 from .deadline import Deadline, Moment
 from .grant import EXPIRED, Grant, loss_of
-from .outbox import FRAME_COMMANDS, Outbox
+from .outbox import Outbox, fill_frame
 from .request import Request
 
 # An idle lease ends after this long. The next acquire starts it again.
@@ -102,21 +102,19 @@ class Lease:
         return self._deadline.remaining
 
     def describe(self, stream: int) -> LeaseRequest.Open:
-        settings, unanswered = self._settings, 0
+        settings = self._settings
         owner = Owner(host=socket.gethostname(), pid=os.getpid(), label=settings.label)
         opening = LeaseRequest.Open(
             secret=self._secret, stream=stream, ttl=settings.ttl, drop_grace=settings.drop_grace, owner=owner
         )
-        for request in self._requests.values():
-            # A grant whose time is up may have passed on, and reclaiming it in a recovery could oust its successor.
-            if request.state == "releasing" or (request.grant and request.grant.sure == 0):
-                continue
-            # What the coordinator has accepted is sure to fit in one frame. The rest can follow.
-            if request.state not in ("queued", "held"):
-                unanswered += 1
-                request.state = "unsent" if unanswered > FRAME_COMMANDS else "sent"
-            if request.state != "unsent":
-                opening.requests.append(request.to_wire())
+        # A grant whose time is up may have passed on, and reclaiming it in a recovery could oust its successor.
+        self._lose([each for each in self._requests.values() if each.grant and each.grant.sure == 0], self._expiry)
+        # What the coordinator has accepted is sure to fit in one frame. The rest can follow.
+        opening.requests.extend(each.to_wire() for each in self._requests.values() if each.state in ("queued", "held"))
+        unanswered = [each for each in self._requests.values() if each.state in ("unsent", "sent")]
+        for request in unanswered:
+            request.state = "unsent"
+        opening.requests.extend(fill_frame(unanswered))
         return opening
 
     def frame(self, frame: LeaseResponse, renewed_at: Moment | None, current: bool) -> None:
@@ -244,7 +242,11 @@ class Lease:
     def _expire(self) -> None:
         if not self._link.ready:
             self._forget_releases()
-        self._lose(self._requests.values(), f"{EXPIRED} ({self._link.trouble})" if self._link.trouble else EXPIRED)
+        self._lose(self._requests.values(), self._expiry)
+
+    @property
+    def _expiry(self) -> str:
+        return f"{EXPIRED} ({self._link.trouble})" if self._link.trouble else EXPIRED
 
     def _lose(self, requests: Iterable[Request], cause: str) -> None:
         held = [(request, request.grant) for request in requests if request.state == "held" and request.grant]

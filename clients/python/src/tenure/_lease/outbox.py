@@ -3,8 +3,23 @@ from .._reactor import Reactor
 from ..gen.lock_pb2 import LeaseRequest
 from .request import Request
 
-# Keeps a frame far below the size limit, and lets the coordinator start while the client is still writing.
+# Lets the coordinator start while the client is still writing.
 FRAME_COMMANDS = 128
+# More than the largest request, and less than the room that the lowest limit leaves beside a full lease.
+FRAME_BYTES = 64 * 1024
+
+
+def fill_frame(requests: list[Request], room: int = FRAME_COMMANDS) -> list[LeaseRequest.Acquire]:
+    """Marks as sent as many of the first requests as one frame takes, and returns them."""
+    taken, size = [], 0
+    for request in requests[:room]:
+        wire = request.to_wire()
+        size += wire.ByteSize()
+        if size > FRAME_BYTES:
+            break
+        request.state = "sent"
+        taken.append(wire)
+    return taken
 
 
 class Outbox:
@@ -34,8 +49,6 @@ class Outbox:
         while self._link.ready and (acquires or releases):
             # Releases go first, so that a try which follows one finds the lock free.
             freed = releases[:FRAME_COMMANDS]
-            asked = acquires[: FRAME_COMMANDS - len(freed)]
+            asked = fill_frame(acquires, FRAME_COMMANDS - len(freed))
             del releases[: len(freed)], acquires[: len(asked)]
-            for request in asked:
-                request.state = "sent"
-            self._link.send(LeaseRequest(releases=freed, acquires=[request.to_wire() for request in asked]))
+            self._link.send(LeaseRequest(releases=freed, acquires=asked))
