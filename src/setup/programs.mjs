@@ -53,6 +53,8 @@ export const PROGRAMS = {
   pgbouncer: { isPresent: daemonPath },
   chromium: {},
   git: {},
+  etcd: { packages: { "apt-get": ["etcd-server"] } },
+  zookeeper: { isPresent: () => existsSync("/usr/share/java/zookeeper.jar") },
   python3: {
     isPresent: () => spawnSync("python3", ["-c", "import ensurepip"]).status === 0,
     packages: { "apt-get": ["python3-venv"], pacman: ["python"], brew: ["python"] },
@@ -87,5 +89,5 @@ export const TOOLS = {
     programs: ["redis-server", "nginx", "git", "postgresql", "mariadbd"],
   },
   demo: { script: "test/demo.mjs", programs: ["redis-server"] },
-  bench: { script: "test/bench/main.mjs", programs: ["redis-server"] },
+  bench: { script: "test/bench/main.mjs", programs: ["redis-server", "etcd", "zookeeper"] },
 };

@@ -1,5 +1,8 @@
 import { median } from "./statistics.mjs";
 
+/** Every figure so far, by title, contender and name. */
+export const results = {};
+
 /** Takes turns among the contenders, so that a slow spell of the machine falls on all of them. */
 export async function interleave(contenders, rounds, measure) {
   const samples = Object.fromEntries(contenders.map((contender) => [contender, []]));
@@ -13,13 +16,17 @@ export async function interleave(contenders, rounds, measure) {
 export function summarize(title, samples) {
   const medians = {};
   const table = {};
-  for (const [contender, results] of Object.entries(samples)) {
+  results[title] = {};
+  for (const [contender, rounds] of Object.entries(samples)) {
     medians[contender] = {};
     table[contender] = {};
-    for (const figure of Object.keys(results[0])) {
-      const values = results.map((result) => result[figure]);
+    results[title][contender] = {};
+    for (const figure of Object.keys(rounds[0])) {
+      const values = rounds.map((round) => round[figure]);
+      const [lowest, highest] = [Math.min(...values), Math.max(...values)];
+      results[title][contender][figure] = { median: median(values), lowest, highest };
       medians[contender][figure] = median(values);
-      const range = values.length > 1 ? ` (${show(Math.min(...values))} to ${show(Math.max(...values))})` : "";
+      const range = values.length > 1 ? ` (${show(lowest)} to ${show(highest)})` : "";
       table[contender][figure] = show(median(values)) + range;
     }
   }

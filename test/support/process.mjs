@@ -95,8 +95,8 @@ export function tenure(args, options) {
   return new Process(process.execPath, [CLI, ...args], options);
 }
 
-export function temporaryDirectory() {
-  const directory = mkdtempSync(join(tmpdir(), "tenure-test-"));
+export function temporaryDirectory(parent = tmpdir()) {
+  const directory = mkdtempSync(join(parent, "tenure-test-"));
   tellReaper({ remove: directory });
   return directory;
 }

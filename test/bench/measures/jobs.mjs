@@ -1,23 +1,17 @@
 import { randomUUID } from "node:crypto";
-import { join } from "node:path";
 import { connect } from "tenure";
-import { Process } from "../support/process.mjs";
-import { runWorker } from "./measures.mjs";
-import { interleave, summarize, verdict } from "./report.mjs";
+import { interleave, summarize, verdict } from "../report.mjs";
+import { resultOf, startWorker } from "../rig.mjs";
 
 const ITEMS = 100_000;
 const MIB = 1024 * 1024;
 
 async function start(settings, flags = []) {
-  const worker = new Process(process.execPath, [
-    ...flags,
-    join(import.meta.dirname, "job-worker.mjs"),
-    JSON.stringify(settings),
-  ]);
+  const worker = startWorker("jobs", settings, flags);
   await worker.waitFor(/ready/);
   return () => {
     worker.child.stdin.write("go\n");
-    return runWorker(settings, worker);
+    return resultOf(worker);
   };
 }
 
@@ -50,7 +44,9 @@ async function share(settings) {
   return { itemsPerSecond: (ITEMS * 1_000) / ms, keepAliveDelayMs };
 }
 
-export async function jobs(servers, rounds) {
+export async function jobs(rig, rounds) {
+  const { address, redisUrl } = await rig.tenure();
+  const servers = { address, redisUrl };
   const samples = await interleave(["tenure", "bullmq"], Math.min(rounds, 3), (contender) =>
     share({ ...servers, contender }),
   );

@@ -2,7 +2,7 @@
 // script skip its checks. It is not safe, and is not in the package.
 import { createRequire } from "node:module";
 
-const load = (path) => createRequire(import.meta.url)(`../../dist/src/${path}.js`);
+const load = (path) => createRequire(import.meta.url)(`../../../dist/src/${path}.js`);
 const { openAccess } = load("cli/serve/access");
 const { Coordinator } = load("coordinator/coordinator");
 const { DEFAULT_LIMITS } = load("coordinator/limits");
@@ -13,7 +13,7 @@ const { parseRedisUrl } = load("redis/url");
 const { Metrics } = load("telemetry/metrics");
 const { createLog } = load("telemetry/log");
 
-const [url, maxTtlMs] = process.argv.slice(2);
+const { url, ttlMs } = JSON.parse(process.argv[2]);
 const { login, topology } = parseRedisUrl(url);
 const redis = await openConnection(login, topology.address, 2_000);
 const store = {
@@ -33,6 +33,6 @@ const coordinator = new Coordinator({
   log,
   metrics: new Metrics(),
   limits: DEFAULT_LIMITS,
-  maxTtlMs: () => Number(maxTtlMs),
+  maxTtlMs: () => ttlMs,
 });
 console.log(`listening on 127.0.0.1:${await new GrpcServer(coordinator, log, gate).listen("127.0.0.1", 0)}`);

@@ -1,28 +1,64 @@
 // One contender doing one kind of work, in a process of its own. Prints its result as a line of JSON.
 import { setTimeout as sleep } from "node:timers/promises";
-import { contenders } from "./contenders.mjs";
-import { fairness, percentile } from "./statistics.mjs";
+import { contenders } from "../peers/clients.mjs";
+import { fairness, percentile } from "../statistics.mjs";
 
 const { work, contender, ...settings } = JSON.parse(process.argv[2]);
 const open = () => contenders[contender](settings);
 const report = (result) => console.log(JSON.stringify(result));
 
+async function cycle(client, names, ms) {
+  const until = performance.now() + ms;
+  let cycles = 0;
+  const loop = async (_, index) => {
+    for (const name = `name/${index}`; performance.now() < until; cycles++)
+      await (await client.acquire(name)).release();
+  };
+  await Promise.all(Array.from({ length: names }, loop));
+  return cycles;
+}
+
+/** Under load, a second client must wait for the first. */
+async function expectExclusion(first, second) {
+  const lock = await first.acquire("probe");
+  const next = second.acquire("probe");
+  if (await Promise.race([next, sleep(200)])) throw new Error(`${contender} let two clients in`);
+  await lock.release();
+  await (await next).release();
+}
+
 const works = {
   async cycles({ names, warmUpMs, durationMs }) {
     const client = await open();
-    const measure = async (ms) => {
-      const started = performance.now();
-      let cycles = 0;
-      const loop = async (_, index) => {
-        for (const name = `name/${index}`; performance.now() < started + ms; cycles++) {
-          await (await client.acquire(name)).release();
-        }
+    const probe = await open();
+    await Promise.all([cycle(client, names, warmUpMs), expectExclusion(client, probe)]);
+    const started = performance.now();
+    const cycles = await cycle(client, names, durationMs);
+    report({ perSecond: (cycles * 1000) / (performance.now() - started) });
+    await Promise.all([client.close(), probe.close()]);
+  },
+
+  async count({ names, durationMs }) {
+    const client = await open();
+    report({ cycles: await cycle(client, names, durationMs) });
+    await client.close();
+  },
+
+  /** Each wait counts from when its request was due, so a stall shows in all that it delays. */
+  async steady({ perSecond, warmUpMs, durationMs }) {
+    const client = await open();
+    const [started, waits, cycles] = [performance.now(), [], []];
+    for (let index = 0; index < (perSecond * (warmUpMs + durationMs)) / 1000; index++) {
+      const due = started + (index * 1000) / perSecond;
+      while (performance.now() < due) await sleep(1);
+      const granted = (lock) => {
+        if (due >= started + warmUpMs) waits.push(performance.now() - due);
+        return lock.release();
       };
-      await Promise.all(Array.from({ length: names }, loop));
-      return (cycles * 1000) / (performance.now() - started);
-    };
-    await measure(warmUpMs);
-    report({ perSecond: await measure(durationMs) });
+      cycles.push(client.acquire(`steady/${index}`).then(granted));
+    }
+    await Promise.all(cycles);
+    report({ p50WaitMs: percentile(waits, 0.5), p99WaitMs: percentile(waits, 0.99) });
     await client.close();
   },
 

@@ -1,10 +1,8 @@
 import { loadavg } from "node:os";
-import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { Process } from "../support/process.mjs";
-import { SentinelSet } from "../support/topologies/index.mjs";
-import { TTL_MS } from "./measures.mjs";
-import { summarize, verdict } from "./report.mjs";
+import { SentinelSet } from "../../support/topologies/index.mjs";
+import { summarize, verdict } from "../report.mjs";
+import { startWorker, TTL_MS } from "../rig.mjs";
 
 const CLIENTS = 1_000;
 
@@ -15,8 +13,8 @@ export async function outages() {
   try {
     const start = () => redis.startCoordinator({ maxTtl: `${TTL_MS}ms` });
     const coordinators = [await start(), await start()];
-    const settings = { addresses: coordinators.map(({ address }) => address), count: CLIENTS, ttlMs: TTL_MS };
-    crowd = new Process(process.execPath, [join(import.meta.dirname, "crowd.mjs"), JSON.stringify(settings)]);
+    const settings = { addresses: coordinators.map(({ address }) => address), count: CLIENTS };
+    crowd = startWorker("crowd", settings);
     await crowd.waitFor(/^ready/m);
     const tally = async (label) => {
       crowd.child.stdin.write(`${label}\n`);

@@ -1,0 +1,93 @@
+// The processes that a measure runs on, and what they cost.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { connect } from "tenure";
+import { Coordinator } from "../support/coordinator.mjs";
+import { Process, temporaryDirectory } from "../support/process.mjs";
+import { RedisServer } from "../support/redis.mjs";
+import { startEtcd, startZooKeeper } from "./peers/servers.mjs";
+
+export const TTL_MS = 10_000;
+
+/** Starts each server when it is first needed. */
+export class Rig {
+  #started = [];
+  #borrowed = [];
+  #tenure;
+  #peers;
+
+  /** One Redis, which the libraries use too, and one coordinator. */
+  tenure() {
+    this.#tenure ??= this.#startTenure();
+    return this.#tenure;
+  }
+
+  /** The addresses of everything. */
+  peers() {
+    this.#peers ??= Promise.all([this.tenure(), startEtcd(), startZooKeeper()]).then(
+      ([{ address, redisUrl }, etcd, zooKeeper]) => {
+        this.#started.push(etcd, zooKeeper);
+        return { address, redisUrl, etcd: etcd.address, zooKeeper: zooKeeper.address };
+      },
+    );
+    return this.#peers;
+  }
+
+  /** A coordinator that has done nothing yet: on the shared Redis, or on a private one. */
+  async coordinator({ privately = false } = {}) {
+    const store = privately ? { args: ["--data-dir", temporaryDirectory()] } : { redis: (await this.tenure()).redis };
+    return this.borrow(await Coordinator.start({ ...store, maxTtl: `${TTL_MS}ms` }));
+  }
+
+  /** Has a process stopped when the measure ends. */
+  borrow(stoppable) {
+    this.#borrowed.push(stoppable);
+    return stoppable;
+  }
+
+  async giveBack() {
+    for (const each of this.#borrowed.splice(0)) await each.stop();
+  }
+
+  async stop() {
+    for (const server of this.#started.reverse()) await server.stop();
+  }
+
+  async #startTenure() {
+    const redis = await RedisServer.start();
+    const coordinator = await Coordinator.start({ redis, maxTtl: `${TTL_MS}ms` });
+    this.#started.push(redis, coordinator);
+    // A Redis that has just started grants nothing until its recovery window has passed.
+    const client = await connect({ address: coordinator.address });
+    await client.withLock("first", () => {});
+    await client.close();
+    return { redis, coordinator, redisUrl: redis.url, address: coordinator.address };
+  }
+}
+
+export function startWorker(file, settings, flags = []) {
+  const input = JSON.stringify({ ttlMs: TTL_MS, ...settings });
+  return new Process(process.execPath, [...flags, join(import.meta.dirname, "workers", `${file}.mjs`), input]);
+}
+
+/** Waits for a worker's end, and returns its last line. */
+export async function resultOf(worker) {
+  const { code, stdout, stderr } = await worker.exited;
+  if (code !== 0) throw new Error(`${worker.child.spawnargs.slice(1).join(" ")} failed:\n${stderr}`);
+  return JSON.parse(stdout.trim().split("\n").at(-1));
+}
+
+/** Returns a function that gives the CPU time, in µs, that each server has used since. Linux counts it in steps of 10 ms. */
+export function meterCpu(servers) {
+  const read = ({ process }) => {
+    const fields = readFileSync(`/proc/${process.pid}/stat`, "latin1").split(") ")[1].split(" ");
+    return (Number(fields[11]) + Number(fields[12])) * 10_000;
+  };
+  const before = Object.values(servers).map(read);
+  return () =>
+    Object.fromEntries(Object.entries(servers).map(([name, server], index) => [name, read(server) - before[index]]));
+}
+
+export function peakMemoryMiB({ process }) {
+  return Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${process.pid}/status`, "latin1"))[1]) / 1_024;
+}

@@ -1,0 +1,93 @@
+// Very many leases from one process. The SDK would cost more than the coordinator does, so these are bare HTTP/2 streams.
+import { randomBytes } from "node:crypto";
+import { once } from "node:events";
+import { connect } from "node:http2";
+import { createRequire } from "node:module";
+import { createInterface } from "node:readline";
+import { setTimeout as sleep } from "node:timers/promises";
+
+const { LeaseRequest, LeaseResponse } = createRequire(import.meta.url)(
+  "../../../dist/clients/typescript/gen/tenure/v1/lock.js",
+);
+const {
+  address,
+  namespace,
+  count,
+  connections,
+  prefix,
+  locksEach = 1,
+  ttlMs,
+  renewMs = ttlMs / 3,
+} = JSON.parse(process.argv[2]);
+const TICK_MS = 20;
+
+function frame(fields) {
+  const body = LeaseRequest.encode({ releases: [], acquires: [], keepAlive: 0, close: false, ...fields }).finish();
+  const header = Buffer.alloc(5);
+  header.writeUInt32BE(body.length, 1);
+  return Buffer.concat([header, body]);
+}
+
+const sessions = Array.from({ length: connections }, () => connect(`http://${address}`, { maxSessionMemory: 1_000 }));
+const headers = {
+  ":method": "POST",
+  ":path": "/tenure.v1.LockService/Lease",
+  "content-type": "application/grpc",
+  te: "trailers",
+  "tenure-namespace": namespace,
+};
+const leases = [];
+const tally = { granted: 0, lastGrantAt: 0, renewed: 0, lost: 0, longestGapMs: 0 };
+
+async function open(index) {
+  const stream = sessions[index % connections].request(headers).on("close", () => tally.lost++);
+  const lease = { stream, keepAlives: 0, renewedAt: performance.now() };
+  let buffered = Buffer.alloc(0);
+  stream.on("data", (chunk) => {
+    buffered = buffered.length > 0 ? Buffer.concat([buffered, chunk]) : chunk;
+    while (buffered.length >= 5 && buffered.length >= 5 + buffered.readUInt32BE(1)) {
+      const end = 5 + buffered.readUInt32BE(1);
+      receive(lease, LeaseResponse.decode(buffered.subarray(5, end)));
+      buffered = buffered.subarray(end);
+    }
+  });
+  const requests = Array.from({ length: locksEach }, (_, lock) => ({
+    id: lock + 1,
+    name: `${prefix}/${index}/${lock}`,
+    noWait: false,
+  }));
+  stream.write(frame({ open: { secret: randomBytes(16), stream: 1, requests } }));
+  await once(stream, "data");
+  leases.push(lease);
+}
+
+function receive(lease, { granted, renewed, refused }) {
+  if (refused.length > 0) throw new Error(refused[0].message);
+  if (granted.length > 0) [tally.granted, tally.lastGrantAt] = [tally.granted + granted.length, Date.now()];
+  if (!renewed) return;
+  tally.renewed++;
+  tally.longestGapMs = Math.max(tally.longestGapMs, performance.now() - lease.renewedAt);
+  lease.renewedAt = performance.now();
+}
+
+// Each lease has its turn once in an interval, spread evenly.
+const keepAlives = [];
+const began = performance.now();
+let turn = 0;
+setInterval(() => {
+  for (const due = ((performance.now() - began) / renewMs) * count; turn < due; turn++) {
+    const lease = leases[turn % count];
+    if (!lease || lease.stream.closed) continue;
+    const number = ++lease.keepAlives;
+    keepAlives[number] ??= frame({ keepAlive: number });
+    lease.stream.write(keepAlives[number]);
+  }
+}, TICK_MS);
+
+for (let first = 0; first < count; first += 100) {
+  await Promise.all(Array.from({ length: Math.min(100, count - first) }, (_, index) => open(first + index)));
+}
+await sleep(Math.min(renewMs, 1_000));
+console.log("ready");
+for await (const label of createInterface({ input: process.stdin })) console.log(label, JSON.stringify(tally));
+process.exit();
