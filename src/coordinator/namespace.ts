@@ -1,8 +1,10 @@
 import type { Log } from "../telemetry/log.js";
 import type { Metrics } from "../telemetry/metrics.js";
-import { BATCH_COMMANDS, Backlog, sizeOf } from "./backlog.js";
+import { Backlog } from "./backlog.js";
 import { resultOf } from "./calls.js";
+import { EarliestTimer } from "./earliest-timer.js";
 import type { Peer } from "./frame.js";
+import { isLargeOpen, type LargeOpenContext, LargeOpens } from "./large-opens.js";
 import type { Limits } from "./limits.js";
 import { measureBatch, measureCall } from "./measures.js";
 import { Refusal, recovering } from "./refusal.js";
@@ -20,14 +22,11 @@ const RETRY_INTERVAL_MS = 100;
 /** Enough to hide the way to Redis, and few enough that a batch of keepalives never queues long behind them. */
 const CALLS_AT_ONCE = 8;
 
-export interface NamespaceContext {
+export interface NamespaceContext extends LargeOpenContext {
   store: Store;
   log: Log;
   metrics: Metrics;
   limits: Limits;
-  /** The size of all the namespaces' backlogs. */
-  backlogs: { size: number };
-  largeOpens: { holders: Turnstile; others: Turnstile };
   /** A name for grants to be left under, never used before. */
   newRoute(): string;
 }
@@ -40,17 +39,17 @@ export class Namespace implements SessionHost {
   readonly #sessions = new Map<number, Session>();
   readonly #unflushed = new Set<Session>();
   readonly #awaitingBatch: (() => void)[] = [];
-  readonly #largeOpens: { session: Session; command: Command; done(): void }[] = [];
+  readonly #sweepTimer = new EarliestTimer(() => this.sweep());
   readonly #calls = new Turnstile(250, CALLS_AT_ONCE);
   #backlog: Backlog;
+  #largeOpens: LargeOpens;
   #lastHandle = 0;
   #route: string;
   #epoch = 0;
   #lastToken = 0;
   #pumping: Promise<void> | undefined;
   #sweepWanted = true;
-  #sweepTimer: NodeJS.Timeout | undefined;
-  #sweepAt = Number.POSITIVE_INFINITY;
+  #sweptLast = false;
   #usedAt = performance.now();
   #failure = "";
   #stopped = false;
@@ -64,6 +63,7 @@ export class Namespace implements SessionHost {
     this.limits = context.limits;
     this.metrics = context.metrics;
     this.#backlog = new Backlog(context.backlogs);
+    this.#largeOpens = new LargeOpens(context, this.#backlog, () => this.#wake());
     this.#route = context.newRoute();
   }
 
@@ -88,13 +88,12 @@ export class Namespace implements SessionHost {
   }
 
   submit(session: Session, command: Command): void {
-    if (command[0] === "open" && command[4].length > BATCH_COMMANDS) {
-      const holder = command[4].some(([, , , token]) => token > 0);
-      void this.#submitLargeOpen(session, command, holder);
+    if (isLargeOpen(command)) {
+      void this.#largeOpens.submit(session, command);
       return;
     }
     this.#backlog.add(session, command);
-    this.#pumping ??= this.#pump();
+    this.#wake();
   }
 
   backlogged(session: Session): boolean {
@@ -114,7 +113,7 @@ export class Namespace implements SessionHost {
   sweep(): void {
     if (this.#stopped) return;
     this.#sweepWanted = true;
-    this.#pumping ??= this.#pump();
+    this.#wake();
   }
 
   /** Runs one operation beside the batches. Rejects with a `Refusal`. */
@@ -142,57 +141,50 @@ export class Namespace implements SessionHost {
   /** Resolves once the commands already submitted have been sent. */
   async stop(): Promise<void> {
     this.#stopped = true;
-    clearTimeout(this.#sweepTimer);
+    this.#sweepTimer.stop();
     await this.#pumping;
   }
 
-  /** An open cannot be split among batches, and all namespaces share Redis's one thread. */
-  async #submitLargeOpen(session: Session, command: Command, holder: boolean): Promise<void> {
-    const { backlogs, largeOpens } = this.context;
-    const backlog = this.#backlog;
-    backlog.block(session);
-    backlogs.size += sizeOf(command);
-    await (holder ? largeOpens.holders : largeOpens.others).pass(async () => {
-      if (backlog !== this.#backlog) return;
-      if (session.ended && !session.closing) return backlog.discard(session);
-      const start = performance.now();
-      await new Promise<void>((done) => {
-        this.#largeOpens.push({ session, command, done });
-        this.#pumping ??= this.#pump();
-      });
-      // Redis gets as long again for everyone else, and for the clean-up that such leases bring.
-      if (!holder) await new Promise((resolve) => setTimeout(resolve, performance.now() - start).unref());
-    });
-    backlogs.size -= sizeOf(command);
+  #wake(): void {
+    this.#pumping ??= this.#pump();
   }
 
   async #pump(): Promise<void> {
     // Whatever else arrives in this turn of the event loop joins the batch.
     await new Promise(setImmediate);
-    let sweptLast = false;
-    while (this.#backlog.length > 0 || this.#sweepWanted || this.#largeOpens.length > 0) {
-      const batch = this.#nextBatch();
-      // A sweep may have a large lease to end, so the two do not share a batch unless sweeps never stop.
-      const large = batch.sweep && !sweptLast ? undefined : this.#largeOpens.shift();
-      sweptLast = batch.sweep;
-      if (large) {
-        const { session, command } = large;
-        batch.runs.push([session.handle, session.leaseId, session.stream, [command]]);
-        this.#backlog.unblock(session);
-      }
-      try {
-        const startedAt = performance.now();
-        const result = await this.context.store.apply(batch);
-        measureBatch(this.context, batch, result, startedAt);
-        this.#deliver(result);
-      } catch (error) {
-        this.#fail(error);
-        await new Promise(setImmediate);
-      }
-      large?.done();
-      while (this.#awaitingBatch.length > 0) this.#awaitingBatch.pop()?.();
+    for (let sent = this.#sendNext(); sent; sent ??= this.#sendNext()) {
+      const result = await sent;
+      sent = this.#sendNext();
+      // Redis starts on the next batch while the answers to this one are being written.
+      if (sent) await new Promise(process.nextTick);
+      if (result) this.#deliver(result);
     }
     this.#pumping = undefined;
+  }
+
+  #sendNext(): Promise<BatchResult | undefined> | undefined {
+    const wanted = this.#backlog.length > 0 || this.#sweepWanted || this.#largeOpens.length > 0;
+    return wanted ? this.#send(this.#nextBatch()) : undefined;
+  }
+
+  /** Resolves with undefined if the batch failed. */
+  async #send(batch: Batch): Promise<BatchResult | undefined> {
+    // A sweep may have a large lease to end, so the two do not share a batch unless sweeps never stop.
+    const largeOpenDone = batch.sweep && !this.#sweptLast ? undefined : this.#largeOpens.addTo(batch.runs);
+    this.#sweptLast = batch.sweep;
+    let result: BatchResult | undefined;
+    try {
+      const startedAt = performance.now();
+      result = await this.context.store.apply(batch);
+      measureBatch(this.context, batch, result, startedAt);
+      this.#takeNote(result);
+    } catch (error) {
+      this.#fail(error);
+      await new Promise(setImmediate);
+    }
+    largeOpenDone?.();
+    while (this.#awaitingBatch.length > 0) this.#awaitingBatch.pop()?.();
+    return result;
   }
 
   #nextBatch(): Batch {
@@ -211,8 +203,8 @@ export class Namespace implements SessionHost {
     };
   }
 
-  #deliver(result: BatchResult): void {
-    const { events, cause, recoveryMs, nextSweepMs } = result;
+  #takeNote(result: BatchResult): void {
+    const { cause, recoveryMs, nextSweepMs } = result;
     if (result.epoch !== this.#epoch && recoveryMs > 0) {
       this.context.log.warn({ namespace: this.name, cause, recoveryMs }, "recovering: grants wait for the window");
       this.metrics.recoveries.inc();
@@ -225,12 +217,19 @@ export class Namespace implements SessionHost {
     this.#failure = "";
     if (nextSweepMs >= 0 || recoveryMs > 0 || result.hasMemos) this.#usedAt = performance.now();
     this.#leaseless = nextSweepMs < 0;
-    this.#sweepWithin(this.#leaseless ? VACANT_SWEEP_INTERVAL_MS : Math.min(nextSweepMs, SWEEP_INTERVAL_MS));
+    this.#sweepTimer.within(this.#leaseless ? VACANT_SWEEP_INTERVAL_MS : Math.min(nextSweepMs, SWEEP_INTERVAL_MS));
     if (!result.applied) this.#restart(recovering(cause, recoveryMs, result.silenceMs));
+  }
 
-    for (let i = 0; i < events.length; i += 4) {
-      const session = this.#sessions.get(events[i + 1] as number);
-      session?.receive(events[i] as EventKind, events[i + 2] as number, events[i + 3] as number, result);
+  #deliver(result: BatchResult): void {
+    const { events } = result;
+    try {
+      for (let i = 0; i < events.length; i += 4) {
+        const session = this.#sessions.get(events[i + 1] as number);
+        session?.receive(events[i] as EventKind, events[i + 2] as number, events[i + 3] as number, result);
+      }
+    } catch (error) {
+      this.#fail(error);
     }
   }
 
@@ -245,7 +244,7 @@ export class Namespace implements SessionHost {
     // The highest token seen must outlast an outage, however long.
     if (this.#epoch !== 0) this.#usedAt = performance.now();
     this.#restart(refusal);
-    this.#sweepWithin(RETRY_INTERVAL_MS);
+    this.#sweepTimer.within(RETRY_INTERVAL_MS);
   }
 
   /** Any session may have missed a grant, so all of them must resume. */
@@ -254,23 +253,13 @@ export class Namespace implements SessionHost {
     this.#route = this.context.newRoute();
     this.#backlog.abandon();
     this.#backlog = new Backlog(this.context.backlogs);
-    for (const { done } of this.#largeOpens.splice(0)) done();
+    this.#largeOpens.abandon();
+    this.#largeOpens = new LargeOpens(this.context, this.#backlog, () => this.#wake());
     for (const session of [...this.#sessions.values()]) session.end(refusal);
   }
 
   #flush(): void {
     for (const session of this.#unflushed) session.flush();
     this.#unflushed.clear();
-  }
-
-  #sweepWithin(ms: number): void {
-    const at = performance.now() + ms;
-    if (this.#stopped || at >= this.#sweepAt - 1) return;
-    clearTimeout(this.#sweepTimer);
-    this.#sweepAt = at;
-    this.#sweepTimer = setTimeout(() => {
-      this.#sweepAt = Number.POSITIVE_INFINITY;
-      this.sweep();
-    }, ms);
   }
 }

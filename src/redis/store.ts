@@ -87,7 +87,7 @@ export class RedisStore extends EventEmitter<{ availability: [failure: Error | u
       const primary = await this.#watch.primaryOf(slot);
       const { history, naming, since } = primary;
       const facts = { durable: this.options.durable, history, naming, termMs: Math.floor(performance.now() - since) };
-      const reply = await this.#linkTo(primary).run(script, namespace, { ...input, ...facts });
+      const reply = await this.#linkTo(primary).run(script, namespace, Object.assign(facts, input));
       // A replaced primary may still take writes. Its answer counts only if it is still the named one.
       const named = await this.#watch.primaryOf(slot);
       if (named.runId !== primary.runId || named.naming !== naming) throw new Error("the primary has changed");

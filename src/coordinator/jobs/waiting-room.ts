@@ -1,3 +1,5 @@
+import { EarliestTimer } from "../earliest-timer.js";
+
 const LOOK_INTERVAL_MS = 100;
 
 /**
@@ -7,14 +9,16 @@ const LOOK_INTERVAL_MS = 100;
 export class WaitingRoom {
   /** The longest asleep first. */
   readonly #sleepers = new Set<() => void>();
-  #timer: NodeJS.Timeout | undefined;
-  #lookAt = Number.POSITIVE_INFINITY;
+  readonly #look = new EarliestTimer(() => {
+    this.#look.within(LOOK_INTERVAL_MS);
+    this.wakeOne();
+  });
 
   constructor(private readonly onEmpty: () => void) {}
 
   /** Resolves with true when it is this worker's turn to look, or with false after `mostMs`. */
   wait(mostMs: number, dueInMs = LOOK_INTERVAL_MS): Promise<boolean> {
-    this.#lookWithin(Math.min(dueInMs, LOOK_INTERVAL_MS));
+    this.#look.within(Math.min(dueInMs, LOOK_INTERVAL_MS));
     return new Promise((resolve) => {
       const leave = (turn = true) => {
         clearTimeout(timer);
@@ -36,19 +40,8 @@ export class WaitingRoom {
     for (const wake of this.#sleepers) wake();
   }
 
-  #lookWithin(ms: number): void {
-    if (performance.now() + ms >= this.#lookAt) return;
-    clearTimeout(this.#timer);
-    this.#lookAt = performance.now() + ms;
-    this.#timer = setTimeout(() => {
-      this.#lookAt = Number.POSITIVE_INFINITY;
-      this.#lookWithin(LOOK_INTERVAL_MS);
-      this.wakeOne();
-    }, ms);
-  }
-
   #close(): void {
-    clearTimeout(this.#timer);
+    this.#look.stop();
     this.onEmpty();
   }
 }
