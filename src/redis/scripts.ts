@@ -46,7 +46,7 @@ export const scripts = {
     "store/events",
     "store/tally",
     "leases/inbox",
-    ...inFolder("locks", "grant", "acquire", "release", "revoke"),
+    ...inFolder("locks", "grant", "acquire", "release", "uncontended", "revoke"),
     ...inFolder("leases", "open", "lifetime"),
     "store/sweep",
     "batch",

@@ -3,12 +3,13 @@
 local commands = { keep_alive = keep_alive, drop = drop }
 
 function commands.acquire(lease, ids, names, no_wait, options)
+  if options == '' and uncontended.applies() then ids, names = uncontended.acquire(lease, ids, names) end
   locks.prefetch(names)
   for i = 1, #ids do acquire(lease, ids[i], names[i], no_wait, options) end
 end
 
 function commands.release(lease, ids)
-  release_all(lease.id, ids)
+  release_all(lease.id, uncontended.applies() and uncontended.release(lease, ids) or ids)
   emit('released', lease.handle, 0, #ids)
 end
 

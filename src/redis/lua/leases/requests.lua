@@ -7,6 +7,8 @@
 local requests = {}
 local request_hashes = {}
 
+local LAYOUT = '<ddddssHc0'
+
 -- A request's `options` are a `Kind` of src/coordinator/kind.ts as JSON, or empty for a plain exclusive lock.
 local kinds = { [''] = { also = {}, weight = 0, limit = 0, maxHoldMs = 0 } }
 
@@ -16,8 +18,18 @@ local function parse_kind(options)
 end
 
 local function encode_request(request)
-  return struct.pack('<ddddssHc0', request.token, request.arrival, request.since, request.cutoff, request.notice,
+  return struct.pack(LAYOUT, request.token, request.arrival, request.since, request.cutoff, request.notice,
     request.options, #request.name, request.name)
+end
+
+function requests.pack_plain_grant(name, token)
+  return struct.pack(LAYOUT, token, 0, now, 0, '', '', #name, name)
+end
+
+-- False unless it is a plain exclusive grant, which is not revoked and has no notice on its way.
+function requests.name_of_plain_grant(packed)
+  local token, _, _, cutoff, notice, options, name = struct.unpack(LAYOUT, packed)
+  return token > 0 and cutoff == 0 and notice == '' and options == '' and name
 end
 
 local function requests_of(lease_id)
@@ -25,7 +37,7 @@ local function requests_of(lease_id)
   if hash then return hash end
   hash = hashes.open(keys.requests .. lease_id, function(id, packed)
     if not packed then return false end
-    local token, arrival, since, cutoff, notice, options, name = struct.unpack('<ddddssHc0', packed)
+    local token, arrival, since, cutoff, notice, options, name = struct.unpack(LAYOUT, packed)
     return { lease_id = lease_id, id = id, name = name, token = token, arrival = arrival, since = since,
       cutoff = cutoff, notice = notice, options = options, kind = kinds[options] or parse_kind(options) }
   end, encode_request)

@@ -15,11 +15,19 @@ function locks.is_idle(lock)
   return lock.holder == '' and lock.waiters == 0 and lock.used == 0
 end
 
-local lock_hash = hashes.open(keys.locks, locks.decode, function(lock)
-  if locks.is_idle(lock) then return nil end
+function locks.pack_held(holder, waiters)
   -- With a holder, this much padding is enough.
-  return struct.pack(lock.holder == '' and '<I4I4I4sc52' or '<I4I4I4sc26',
-    lock.waiters, lock.used, lock.limit, lock.holder, hashes.PADDING)
+  return struct.pack('<I4I4I4sc26', waiters or 0, 0, 0, holder, hashes.PADDING)
+end
+
+function locks.is_awaited(packed)
+  return struct.unpack('<I4', packed) > 0
+end
+
+local lock_hash = hashes.open(keys.locks, locks.decode, function(lock)
+  if lock.holder ~= '' then return locks.pack_held(lock.holder, lock.waiters) end
+  if locks.is_idle(lock) then return nil end
+  return struct.pack('<I4I4I4sc52', lock.waiters, lock.used, lock.limit, '', hashes.PADDING)
 end)
 
 function locks.prefetch(names)
