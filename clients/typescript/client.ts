@@ -181,7 +181,7 @@ export class Client extends EventEmitter<ClientEvents> implements AsyncDisposabl
   }
 
   election(name: string): Election {
-    return new Election(this, name);
+    return new Election(this, this.#calls, name);
   }
 
   sequence(name: string, options: SequenceOptions): Sequence {

@@ -1,10 +1,10 @@
-import type { LockInfo } from "./admin.js";
+import { inspectLock, type LockInfo } from "./admin.js";
 import { checkKeys, checkName, checkText } from "./checks.js";
-import type { Client } from "./client.js";
+import type { Calls } from "./connection/calls.js";
 import { UnavailableError } from "./errors.js";
-import type { Lock } from "./lock.js";
+import type { Lock, Locker } from "./lock.js";
 import type { AcquireOptions } from "./options.js";
-import type { WatchOptions } from "./watch.js";
+import { type WatchOptions, watch } from "./watch.js";
 
 export interface Leader {
   value: string;
@@ -25,14 +25,17 @@ export type CampaignOptions = Pick<AcquireOptions, "waitMs" | "signal" | "onQueu
 
 /** An exclusive lock whose holder shows a value to everyone else. */
 export class Election {
-  readonly #client: Client;
+  readonly #client: Locker;
+  readonly #calls: Calls;
 
   constructor(
-    client: Client,
+    client: Locker,
+    calls: Calls,
     readonly name: string,
   ) {
     checkName(name);
     this.#client = client;
+    this.#calls = calls;
   }
 
   /** Resolves once this candidate leads. Candidates lead in the order in which they came. */
@@ -45,7 +48,7 @@ export class Election {
 
   /** Null if nobody leads. Rejects with `UnavailableError` if nobody can tell. */
   async leader(): Promise<Leader | null> {
-    const lock = await this.#client.inspect(this.name, { most: 1 });
+    const lock = await inspectLock(this.#calls, this.name, { most: 1 });
     if (lock.holderCount > 0 || lock.recoveryMs === 0) return leaderOf(lock);
     throw new UnavailableError(
       "Redis may have lost data, and no leader has come back yet",
@@ -57,7 +60,7 @@ export class Election {
   /** The present leader or null, and then each change. */
   async *watch(options: WatchOptions = {}): AsyncGenerator<Leader | null> {
     let last: bigint | null | undefined;
-    for await (const lock of this.#client.watch(this.name, options)) {
+    for await (const lock of watch(this.#calls, this.name, options)) {
       const leader = leaderOf(lock);
       if ((leader?.token ?? null) === last) continue;
       last = leader?.token ?? null;

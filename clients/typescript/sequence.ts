@@ -1,11 +1,11 @@
 import { inspect } from "node:util";
 import { unlessAborted } from "./abort.js";
 import { checkCount, checkKeys, checkMs, checkShortName, checkSignal, YEAR_MS } from "./checks.js";
-import type { Client } from "./client.js";
 import type { Calls } from "./connection/calls.js";
 import { toDuration } from "./duration.js";
 import { InvalidArgumentError, LockLostError } from "./errors.js";
 import { type NextRequest_Seed, type NextResponse, SequenceServiceService } from "./gen/tenure/v1/sequence.js";
+import type { Locker } from "./lock.js";
 
 /** Database drivers give a large integer as any of these. */
 type Highest = bigint | number | string | null;
@@ -27,11 +27,11 @@ export type Seedings = Map<string, Promise<unknown>>;
 
 /** Unique, rising numbers, which can have gaps. The object holds no state, so make one wherever it is needed. */
 export class Sequence {
-  readonly #host: { client: Client; calls: Calls; seedings: Seedings };
+  readonly #host: { client: Locker; calls: Calls; seedings: Seedings };
   readonly #options: SequenceOptions;
 
   constructor(
-    host: { client: Client; calls: Calls; seedings: Seedings },
+    host: { client: Locker; calls: Calls; seedings: Seedings },
     readonly name: string,
     options: SequenceOptions,
   ) {

@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { checkKeys, checkMs, checkShortName, checkSignal, checkText } from "../checks.js";
-import type { Client } from "../client.js";
 import type { Calls } from "../connection/calls.js";
 import { InvalidArgumentError, NotFoundError } from "../errors.js";
 import { JobServiceService } from "../gen/tenure/v1/job.js";
+import type { Locker } from "../lock.js";
 import { encodeItem, isList } from "./items.js";
 import { checkJobOptions, type JobOptions, toDefinition } from "./options.js";
 import { type RunInfo, toRunInfo } from "./records.js";
@@ -22,7 +22,7 @@ export class Job<Item = unknown> implements AsyncDisposable {
   }
 
   /** Use `client.job`. */
-  static async open<Item>(client: Client, calls: Calls, name: string, options: JobOptions<Item>): Promise<Job<Item>> {
+  static async open<Item>(client: Locker, calls: Calls, name: string, options: JobOptions<Item>): Promise<Job<Item>> {
     checkShortName(name);
     checkJobOptions(options);
     const job = new Job<Item>(calls, name);

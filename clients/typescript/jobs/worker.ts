@@ -1,9 +1,8 @@
 import { inspect } from "node:util";
-import type { Client } from "../client.js";
 import type { Calls } from "../connection/calls.js";
 import { InvalidArgumentError, LockLostError, NotFoundError } from "../errors.js";
 import { type Claim, type DefineJobRequest, JobServiceService, type WorkRequest_Report } from "../gen/tenure/v1/job.js";
-import type { Lock } from "../lock.js";
+import type { Lock, Locker } from "../lock.js";
 import { chunksOf, isList } from "./items.js";
 import type { JobOptions, RunRef } from "./options.js";
 
@@ -12,7 +11,7 @@ const LONGEST_ERROR = 1_000;
 const REPORT_ERROR_CHARACTERS = 100_000;
 
 export interface Assignment<Item> {
-  client: Client;
+  client: Locker;
   calls: Calls;
   definition: DefineJobRequest;
   workerLock: string;

@@ -1,23 +1,11 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { YEAR_MS } from "../../../clients/typescript/checks.js";
-import { addConnectionFlags, type ConnectionFlags } from "../connection.js";
+import { addConnectionFlags } from "../connection.js";
 import { CommandError, Exit } from "../exit.js";
 import { parseTime } from "../time.js";
+import type { RunOptions } from "./options.js";
 
 const USAGE = "NAME [options] -- COMMAND...";
-
-export interface RunOptions extends ConnectionFlags {
-  nonblock?: boolean;
-  wait?: number;
-  conflictExitCode: number;
-  shared?: boolean;
-  limit?: number;
-  weight?: number;
-  maxHold?: number;
-  oncePer?: number;
-  ttl?: number;
-  dropGrace?: number;
-}
 
 export function addRun(program: Command): void {
   const command = program

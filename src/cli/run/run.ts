@@ -4,8 +4,8 @@ import type { Client, Lock, QueueStatus } from "../../../clients/typescript/inde
 import { asCommandError, connectWith } from "../connection.js";
 import { CommandError, Exit } from "../exit.js";
 import { printable, quoted } from "../printable.js";
-import type { RunOptions } from "./command.js";
 import { Notices } from "./notices.js";
+import type { RunOptions } from "./options.js";
 import { Period } from "./period.js";
 import { checkTerms, heartbeatMs, MIN_GRACE_MS, now, scheduleAt } from "./schedule.js";
 import { FATAL_SIGNALS, statusOfSignal } from "./signals.js";

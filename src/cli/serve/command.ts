@@ -1,35 +1,16 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import type { Limits } from "../../coordinator/limits.js";
 import { checkNamespace } from "../../coordinator/names.js";
 import { MIN_TTL_MS } from "../../coordinator/terms.js";
 import { LOG_LEVELS } from "../../telemetry/log.js";
 import { parsePath } from "../path.js";
-import { addRedisFlags, type RedisFlags } from "../redis-flags.js";
+import { addRedisFlags } from "../redis-flags.js";
 import { parseTime } from "../time.js";
-import { type AccessFlags, addAccessFlags } from "./access-flags.js";
+import { addAccessFlags } from "./access-flags.js";
 import { limitOption } from "./limits.js";
+import type { ListenAddress, MaxTtls, ServeOptions } from "./options.js";
 
 const DEFAULT_MAX_TTL_MS = 30_000;
 const LONGEST_MAX_TTL_MS = 3_600_000;
-
-export interface ListenAddress {
-  host: string;
-  port: number;
-}
-
-export interface MaxTtls {
-  general: number;
-  byNamespace: ReadonlyMap<string, number>;
-}
-
-export interface ServeOptions extends RedisFlags, AccessFlags {
-  listen: ListenAddress;
-  http?: ListenAddress;
-  dataDir?: string;
-  maxTtl: MaxTtls;
-  limit: Limits;
-  logLevel: (typeof LOG_LEVELS)[number];
-}
 
 export function addServe(program: Command): void {
   const command = addRedisFlags(

@@ -5,7 +5,7 @@ import { createLog } from "../../telemetry/log.js";
 import { Metrics } from "../../telemetry/metrics.js";
 import { Exit, failWith } from "../exit.js";
 import { openAccess } from "./access.js";
-import type { ServeOptions } from "./command.js";
+import type { ServeOptions } from "./options.js";
 import { openStore } from "./store.js";
 
 export async function serve(options: ServeOptions): Promise<void> {

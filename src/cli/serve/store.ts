@@ -5,7 +5,7 @@ import { RedisStore } from "../../redis/store.js";
 import type { Log } from "../../telemetry/log.js";
 import { CommandError, Exit, failWith } from "../exit.js";
 import { redisTarget } from "../redis-flags.js";
-import type { ServeOptions } from "./command.js";
+import type { ServeOptions } from "./options.js";
 
 export interface OpenStore {
   store: RedisStore;

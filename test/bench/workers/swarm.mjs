@@ -28,7 +28,7 @@ function frame(fields) {
   return Buffer.concat([header, body]);
 }
 
-const sessions = Array.from({ length: connections }, () => connect(`http://${address}`, { maxSessionMemory: 1_000 }));
+const sessions = [];
 const headers = {
   ":method": "POST",
   ":path": "/tenure.v1.LockService/Lease",
@@ -40,6 +40,7 @@ const leases = [];
 const tally = { granted: 0, lastGrantAt: 0, renewed: 0, lost: 0, longestGapMs: 0 };
 
 async function open(index) {
+  sessions[index % connections] ??= connect(`http://${address}`, { maxSessionMemory: 1_000 });
   const stream = sessions[index % connections].request(headers).on("close", () => tally.lost++);
   const lease = { stream, keepAlives: 0, renewedAt: performance.now() };
   let buffered = Buffer.alloc(0);
