@@ -76,6 +76,7 @@ conformance({ ttlMs: TTL, atOnce: 6 }, (test) => {
     for (const options of [{ ttlMs: 1 }, { ttlMs: 10 * TTL }, { namespace: "a{b}" }, { address: "redis://host" }]) {
       expect((await failureOf(sdk.connect(options))).kind).toBe("invalid");
     }
+    expect((await failureOf(sdk.connect({ address: "redis://:hunter2,x@host" }))).message).not.toContain("hunter2");
     for (const via of [
       [dead, scene.coordinator],
       [scene.coordinator, dead],
@@ -84,6 +85,22 @@ conformance({ ttlMs: TTL, atOnce: 6 }, (test) => {
       await (await client.acquire("a")).release();
       expect((await client.send("inspect", { name: "a" }).result).tokens).toEqual([]);
     }
+  });
+
+  test("a burst of bulky requests is granted or refused one by one, and costs no other lock", async (scene, sdk) => {
+    const relay = await scene.relay();
+    const client = await sdk.connect({ via: relay, dropGraceMs: TTL });
+    const mine = await client.acquire("mine");
+    const names = (request) => Array.from({ length: 64 }, (_, name) => `${request}/${name}/`.padEnd(512, "x"));
+    // They gather while the stream is down, so that the resume has them all at once.
+    relay.refuse();
+    relay.reset();
+    await client.connection.event("disconnected");
+    const requests = Array.from({ length: 80 }, (_, request) => client.request(names(request)));
+    await client.send("cancel", { of: 0 }).result;
+    relay.heal();
+    const kinds = await Promise.all(requests.map(({ kind }) => kind));
+    expect([new Set(kinds), await mine.held()]).toEqual([new Set(["ok", "limit"]), true]);
   });
 
   test("a scope returns its body's result or error, and releases either way", async (scene, sdk) => {

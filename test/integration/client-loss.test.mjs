@@ -201,3 +201,18 @@ test("a killed holder's lock is free after the grace, and a frozen one's only at
   expect(await takeoverMs("SIGKILL")).toBeLessThan(0.6);
   expect(await takeoverMs("SIGSTOP")).toBeGreaterThan(0.6);
 });
+
+test("a holder is told soon after its machine wakes, though its timers slept too", async (scene) => {
+  const main = async (client) => {
+    const lock = await client.acquire("x");
+    // The answer to the keepalive that confirms the stream would read the clock too.
+    await client.withLock("y", () => {});
+    const renewals = [];
+    client.on("deadline", () => renewals.push("renewed"));
+    const now = Date.now;
+    Date.now = () => now() + 3_600_000;
+    lock.signal.addEventListener("abort", () => setImmediate(() => console.log(`told after [${renewals}]`)));
+  };
+  const worker = scene.worker(main);
+  expect((await worker.waitFor(/told.*\n/))[0]).toBe("told after []\n");
+});

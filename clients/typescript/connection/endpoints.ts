@@ -52,7 +52,8 @@ export class Endpoints {
 
   constructor({ address, namespace, apiKey, tls }: ConnectOptions) {
     const list = address ?? (process.env.TENURE_ADDRESS || `127.0.0.1:${DEFAULT_PORT}`);
-    const addresses = String(list).split(",").map(parseAddress);
+    // Someone may have put a Redis URL here, and an error must not show its password.
+    const addresses = String(list).replace(/.*@/s, "...@").split(",").map(parseAddress);
     // Clients spread over the coordinators, so that the death of one does not move them all at once.
     const first = Math.floor(Math.random() * addresses.length);
     this.addresses = [...addresses.slice(first), ...addresses.slice(0, first)];
@@ -95,9 +96,9 @@ export class Endpoints {
 function parseAddress(text: string): string {
   const [, host, port = DEFAULT_PORT] = /^([\w.-]+|\[[\da-f:.]+\])(?::(\d{1,5}))?$/i.exec(text.trim()) ?? [];
   if (!host || Number(port) < 1 || Number(port) > 65_535) {
-    // Someone may have put a Redis URL here, with its password.
-    const shown = JSON.stringify(text.replace(/.*@/s, "...@"));
-    throw new InvalidArgumentError(`an address is host:port, such as 127.0.0.1:${DEFAULT_PORT}, not ${shown}`);
+    throw new InvalidArgumentError(
+      `an address is host:port, such as 127.0.0.1:${DEFAULT_PORT}, not ${JSON.stringify(text)}`,
+    );
   }
   return `${host}:${port}`;
 }

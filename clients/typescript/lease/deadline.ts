@@ -8,6 +8,9 @@ export function moment(): Moment {
   return { monotonic: performance.now(), wall: Date.now() };
 }
 
+/** Timers stop while a machine is suspended, so only looking at the wall clock shows that it was. */
+const LOOK_INTERVAL_MS = 250;
+
 /** Covers clocks that run at slightly different rates, and a timer that fires a little late. */
 function marginMs(ttlMs: number): number {
   return Math.max(100, ttlMs * 0.03);
@@ -69,6 +72,6 @@ export class Deadline {
   #arm(): void {
     clearTimeout(this.#timer);
     // The link keeps the process alive while anything is held. A listener may have closed it during a renewal.
-    this.#timer = setTimeout(() => this.check() && this.#arm(), this.remainingMs).unref();
+    this.#timer = setTimeout(() => this.check() && this.#arm(), Math.min(this.remainingMs, LOOK_INTERVAL_MS)).unref();
   }
 }

@@ -91,11 +91,12 @@ export class Lease implements LinkListener, RequestHost {
     const requests = [];
     let unanswered = 0;
     for (const request of this.#requests.values()) {
-      // A grant whose time is up may have passed on, and reclaiming it in a recovery could oust its successor.
-      if (request.state === "releasing" || request.grant?.sureMs === 0) continue;
+      if (request.state === "held" && request.grant?.sureMs === 0) this.#leaveOut(request, request.grant);
+      if (request.state === "releasing") continue;
       // What the coordinator has accepted is sure to fit in one frame. The rest can follow.
       const accepted = request.state === "queued" || request.state === "held";
-      if (!accepted) request.state = ++unanswered > FRAME_COMMANDS ? "unsent" : "sent";
+      if (!accepted) unanswered += request.bulk;
+      if (!accepted) request.state = unanswered > FRAME_COMMANDS ? "unsent" : "sent";
       if (request.state !== "unsent") requests.push(request.toWire());
     }
     const { ttlMs, dropGraceMs, label = "" } = this.options;
@@ -152,6 +153,14 @@ export class Lease implements LinkListener, RequestHost {
     if (this.#deadline.remainingMs === 0) this.#forgetReleases();
     if (this.#requests.size === 0) this.#rest();
     this.observer.failed(error);
+  }
+
+  /** A grant whose time is up may have passed on, and reclaiming it in a recovery could oust its successor. */
+  #leaveOut(request: Request, grant: Grant): void {
+    grant.markLost(lossOf(request, "its lease could not be renewed in time"));
+    request.state = "releasing";
+    // Not at once, since the link is in the middle of opening a stream.
+    queueMicrotask(() => grant.announceLoss());
   }
 
   #granted(grants: LeaseResponse["granted"]): void {

@@ -41,7 +41,9 @@ export class Outbox {
     // Releases go first, so that a try which follows one finds the lock free.
     while (acquires.length + releases.length > 0) {
       const frameReleases = releases.splice(0, FRAME_COMMANDS);
-      const frameAcquires = acquires.splice(0, FRAME_COMMANDS - frameReleases.length);
+      let [count, room] = [0, FRAME_COMMANDS - frameReleases.length];
+      for (let next = acquires[0]; next && next.bulk <= room; next = acquires[++count]) room -= next.bulk;
+      const frameAcquires = acquires.splice(0, count);
       for (const request of frameAcquires) request.state = "sent";
       this.link.send({ ...EMPTY_FRAME, releases: frameReleases, acquires: frameAcquires.map((each) => each.toWire()) });
     }

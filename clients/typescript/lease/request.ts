@@ -20,6 +20,8 @@ export class Request {
   overdue = false;
   readonly isTry: boolean;
   readonly name: string;
+  /** Its share of a frame: about one for each 512 bytes that it can have. */
+  readonly bulk: number;
   readonly #kind: LockOptions | undefined;
   #grantedAt = 0;
   #recoveryEndsAt = 0;
@@ -37,6 +39,7 @@ export class Request {
     const { waitMs, signal } = options;
     this.name = names[0] as string;
     this.#kind = kindOf(names, options);
+    this.bulk = names.length + (options.value ? 2 : 0);
     this.isTry = waitMs === 0;
     if (waitMs) this.#timer = setTimeout(() => this.#endWait(), waitMs);
     if (signal) this.#stopListening = onAbort(signal, () => this.giveUp(signal.reason));
