@@ -209,9 +209,9 @@ test("a holder is told soon after its machine wakes, though its timers slept too
     await client.withLock("y", () => {});
     const renewals = [];
     client.on("deadline", () => renewals.push("renewed"));
+    lock.signal.addEventListener("abort", () => setImmediate(() => console.log(`told after [${renewals}]`)));
     const now = Date.now;
     Date.now = () => now() + 3_600_000;
-    lock.signal.addEventListener("abort", () => setImmediate(() => console.log(`told after [${renewals}]`)));
   };
   const worker = scene.worker(main);
   expect((await worker.waitFor(/told.*\n/))[0]).toBe("told after []\n");
