@@ -46,7 +46,7 @@ export const scripts = {
     "store/events",
     "store/tally",
     "leases/inbox",
-    ...inFolder("locks", "grant", "acquire", "release", "uncontended", "revoke"),
+    ...inFolder("locks", "grant", "revoke", "acquire", "release", "uncontended"),
     ...inFolder("leases", "open", "lifetime"),
     "store/sweep",
     "batch",

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { eventually } from "../../support/scene.mjs";
 import { expiryOf, grantedAt, startServers, takeTurn } from "./servers.mjs";
 
 describe.concurrent("when Redis or the coordinator goes away", () => {
@@ -21,6 +22,16 @@ describe.concurrent("when Redis or the coordinator goes away", () => {
     await hold.release();
     expect(hold.kinds).toEqual(["granted", ...Array(hold.keepAlives).fill("renewed"), "released"]);
     expect((await waiter.granted()).token).toBeGreaterThan(token);
+  });
+
+  test("a grant that is reclaimed past its maximum hold is revoked in the same frame", async () => {
+    await using servers = await startServers({ maxTtl: "4s" });
+    using client = servers.client();
+    const token = await takeTurn(client);
+    await servers.redis.restart();
+    const requests = [{ id: 1, name: "a", token, options: { maxHold: { nanos: 1_000_000 } } }];
+    const frame = await eventually(() => client.lease({ requests }).first((each) => each.opened && each));
+    expect(frame.revoked).toMatchObject([{ id: 1, message: "its maximum hold ran out" }]);
   });
 
   test.for([

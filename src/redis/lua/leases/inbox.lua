@@ -7,7 +7,7 @@ local hinted_routes = {}
 local function announce(lease, request)
   if request.cutoff == 0 then return emit('granted', lease.handle, request.id, request.token) end
   local max_hold = request.kind.maxHoldMs
-  emit('revoked', lease.handle, request.id, max_hold > 0 and now >= request.since + max_hold and 1 or 0)
+  emit('revoked', lease.handle, request.id, max_hold > 0 and now + 1 >= request.since + max_hold and 1 or 0)
 end
 
 local function post(route, request)

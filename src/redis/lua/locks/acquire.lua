@@ -36,4 +36,9 @@ local function reclaim(lease, id, name, token, options)
   if not allowed then return emit('lost', lease.handle, id, 0) end
   tokens.raise(token)
   grants.give(wanted, request, token)
+  -- Nothing is left of its maximum hold, so this renewal must not go out without the notice.
+  if request.kind.maxHoldMs == 1 then
+    revocations.begin(request)
+    emit('loss_max_hold', 0, 0, 0)
+  end
 end
