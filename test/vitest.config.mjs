@@ -1,10 +1,12 @@
 import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
-const project = (name, include) => ({
+const LOAD = "test/system/load.test.mjs";
+
+const project = (name, include, more) => ({
   // Node 20 cannot parse `await using`, so tests in JavaScript are compiled too.
   oxc: { target: "es2022", include: /(\.ts|\/test\/.*\.mjs)$/ },
-  test: { name, include, testTimeout: 60_000, hookTimeout: 60_000 },
+  test: { name, include, testTimeout: 60_000, hookTimeout: 60_000, ...more },
 });
 
 export default defineConfig({
@@ -15,7 +17,9 @@ export default defineConfig({
     projects: [
       project("default", ["test/{unit,integration,robustness}/**/*.test.{ts,mjs}"]),
       project("clients", ["test/conformance/**/*.test.mjs"]),
-      project("system", ["test/system/**/*.test.{ts,mjs}"]),
+      project("system", ["test/system/**/*.test.{ts,mjs}"], { exclude: [LOAD] }),
+      // Alone, or it would show how the machine shares itself among tests, and not the coordinator among clients.
+      project("system under load", [LOAD], { sequence: { groupOrder: 1 } }),
     ],
   },
 });

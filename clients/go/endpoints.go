@@ -46,6 +46,9 @@ func newEndpoints(config Config) (*endpoints, error) {
 	if at := strings.LastIndex(list, "@"); at >= 0 {
 		list = "..." + list[at:]
 	}
+	if before, _, found := strings.Cut(list, "="); found {
+		list = before + "=..."
+	}
 	var addresses []string
 	for text := range strings.SplitSeq(list, ",") {
 		address, err := parseAddress(text)

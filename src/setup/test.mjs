@@ -10,6 +10,6 @@ await become("node_modules/vitest/vitest.mjs", [
   "--config",
   "test/vitest.config.mjs",
   "--project",
-  project,
+  `${project}*`,
   ...args,
 ]);

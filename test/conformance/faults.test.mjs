@@ -213,8 +213,11 @@ conformance({ ttlMs: TTL, atOnce: 9 }, (test) => {
       ];
       const holders = async () => (await observer.inspect("x")).holders.map(({ token }) => token);
       await client.acquire("anchor");
+      // The request would queue behind a sweep whose reply was lost first, and never reach Redis.
+      const loseReplyTo = (command) =>
+        store ? relay.discardRepliesAfter(new RegExp(`\\["${command}",`)) : relay.discard("down");
 
-      relay.discard("down");
+      loseReplyTo("acquire");
       const request = client.request("x");
       await eventually(async () => expect(await holders()).toHaveLength(1));
       const [token] = await holders();
@@ -222,7 +225,7 @@ conformance({ ttlMs: TTL, atOnce: 9 }, (test) => {
       const first = await request.granted;
       expect(first.token).toBe(token);
 
-      relay.discard("down");
+      loseReplyTo("release");
       const released = first.release();
       await eventually(async () => expect(await holders()).toEqual([]));
       const again = client.request("x");

@@ -76,7 +76,9 @@ conformance({ ttlMs: TTL, atOnce: 6 }, (test) => {
     for (const options of [{ ttlMs: 1 }, { ttlMs: 10 * TTL }, { namespace: "a{b}" }, { address: "redis://host" }]) {
       expect((await failureOf(sdk.connect(options))).kind).toBe("invalid");
     }
-    expect((await failureOf(sdk.connect({ address: "redis://:hunter2,x@host" }))).message).not.toContain("hunter2");
+    for (const address of ["redis://:hunter2,x@host", "localhost:6379,password=hunter2"]) {
+      expect((await failureOf(sdk.connect({ address }))).message).not.toContain("hunter2");
+    }
     for (const via of [
       [dead, scene.coordinator],
       [scene.coordinator, dead],

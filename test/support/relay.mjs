@@ -12,6 +12,7 @@ export class Relay {
   #discarding = { up: false, down: false };
   #refusing = false;
   #stalled;
+  #lastWords;
   #discardListeners = [];
 
   static async start(targetPort, { port = 0 } = {}) {
@@ -43,6 +44,11 @@ export class Relay {
     return new Promise((resolve) => this.#discardListeners.push(resolve));
   }
 
+  /** Lets everything through until a caller sends bytes that match, and then discards what comes back. */
+  discardRepliesAfter(pattern) {
+    this.#lastWords = pattern;
+  }
+
   delay(ms, direction = "both") {
     for (const each of directions(direction)) this.#delayMs[each] = ms;
   }
@@ -64,6 +70,7 @@ export class Relay {
   /** Ends every fault. A connection that lost bytes is reset, as TCP never delivers around a gap. */
   heal() {
     this.#refusing = false;
+    this.#lastWords = undefined;
     this.#discarding = { up: false, down: false };
     this.#delayMs = { up: 0, down: 0 };
     for (const link of this.#links) {
@@ -89,6 +96,7 @@ export class Relay {
     this.#links.add(link);
     caller.on("data", (data) => {
       if (link.opening.length < 1024) link.opening += data.toString("latin1", 0, 1024);
+      if (this.#lastWords?.test(data.toString("latin1"))) this.#discarding.down = true;
     });
     for (const end of [caller, target]) {
       end.on("close", () => caller.destroyed && target.destroyed && this.#links.delete(link));

@@ -53,7 +53,7 @@ export class Endpoints {
   constructor({ address, namespace, apiKey, tls }: ConnectOptions) {
     const list = address ?? (process.env.TENURE_ADDRESS || `127.0.0.1:${DEFAULT_PORT}`);
     // Someone may have put a Redis URL here, and an error must not show its password.
-    const addresses = String(list).replace(/.*@/s, "...@").split(",").map(parseAddress);
+    const addresses = String(list).replace(/.*@/s, "...@").replace(/=.*/s, "=...").split(",").map(parseAddress);
     // Clients spread over the coordinators, so that the death of one does not move them all at once.
     const first = Math.floor(Math.random() * addresses.length);
     this.addresses = [...addresses.slice(first), ...addresses.slice(0, first)];
