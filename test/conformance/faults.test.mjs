@@ -69,8 +69,9 @@ conformance({ ttlMs: TTL, atOnce: 9 }, (test) => {
 
   test("100 clients say why the service is away for 10T, back off, and recover", async (scene, sdk) => {
     const relay = await scene.relay();
-    const clients = [];
-    while (clients.length < 100) clients.push(await sdk.connect({ via: relay, ttlMs: T }));
+    // In the shared process their redialling would hold up the resumes of the tests beside this one.
+    const [crowd, clients] = [sdk.start(), []];
+    while (clients.length < 100) clients.push(await crowd.connect({ via: relay, ttlMs: T }));
     relay.refuse();
     relay.reset();
     const requests = clients.map((client, index) =>

@@ -21,8 +21,8 @@ const vitest = [
   "test/vitest.config.mjs",
   "--project",
   "clients",
-  "--maxWorkers",
-  "2",
+  // The examples run compilers, which would starve the leases of the fault tests.
+  "--no-file-parallelism",
 ];
 const options = { cwd: ROOT, stdio: "inherit", env: { ...process.env, SDKS: sdks.join() } };
 if (spawnSync(process.execPath, [...vitest, ...positionals], options).status !== 0)
