@@ -42,5 +42,5 @@ export function verdict(what, value, { atLeast, atMost }) {
 }
 
 function show(value) {
-  return value >= 100 ? Math.round(value).toLocaleString("en") : value.toPrecision(3);
+  return value >= 100 || Number.isInteger(value) ? Math.round(value).toLocaleString("en") : value.toPrecision(3);
 }

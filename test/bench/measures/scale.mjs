@@ -79,20 +79,27 @@ export async function growth(rig, rounds) {
 }
 
 export async function drop(rig) {
-  const coordinator = await rig.coordinator();
-  const settings = { address: coordinator.address, namespace: randomUUID(), count: 10_000, prefix: "wanted" };
-  const holders = await startSwarm(rig, { ...settings, connections: settings.count });
-  const waiters = await startSwarm(rig, settings);
-  await sleep(TTL_MS / 3);
-  const graceEndsAt = Date.now() + TTL_MS / 3;
-  await holders.stop();
-  await sleep(TTL_MS + 2_000);
-  const { granted, lastGrantAt, lost } = await waiters.tally();
-  const figures = { handedOn: granted, msAfterGrace: lastGrantAt - graceEndsAt, healthyLost: lost };
-  summarize(`${settings.count} clients dropped at once`, { Tenure: [figures] });
-  verdict("locks handed on", granted, { atLeast: settings.count });
-  verdict("ms after the grace", figures.msAfterGrace, { atMost: 2_000 });
-  verdict("healthy leases lost", lost, { atMost: 0 });
+  const [count, allowedMs] = [10_000, 2_000];
+  const samples = await interleave([count, 100], 1, async (connections) => {
+    const { address } = await rig.coordinator();
+    const settings = { address, namespace: randomUUID(), count, prefix: "wanted" };
+    const holders = await startSwarm(rig, { ...settings, connections });
+    const waiters = await startSwarm(rig, settings);
+    await sleep(TTL_MS / 3);
+    const graceEndsAt = Date.now() + TTL_MS / 3;
+    await holders.stop();
+    await sleep(graceEndsAt + allowedMs - Date.now());
+    const inTime = (await waiters.tally()).granted;
+    await sleep(TTL_MS);
+    const { granted, lastGrantAt, lost } = await waiters.tally();
+    await rig.giveBack();
+    return { inTime, handedOn: granted, lastMsAfterGrace: lastGrantAt - graceEndsAt, healthyLost: lost };
+  });
+  const result = summarize(`${count} clients dropped at once, by connections`, samples);
+  for (const [connections, { inTime, healthyLost }] of Object.entries(result)) {
+    verdict(`${connections} connections: locks handed on within 2 s of the grace`, inTime, { atLeast: count });
+    verdict(`${connections} connections: healthy leases lost`, healthyLost, { atMost: 0 });
+  }
 }
 
 export async function cost(rig, rounds) {
