@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import { Coordinator } from "../../coordinator/coordinator.js";
 import { GrpcServer } from "../../grpc/server.js";
 import { HttpServer } from "../../http/server.js";
@@ -9,6 +10,8 @@ import type { ServeOptions } from "./options.js";
 import { openStore } from "./store.js";
 
 export async function serve(options: ServeOptions): Promise<void> {
+  // Each keepalive leaves a little old garbage, and V8 would let the heap grow to four times what is live.
+  setFlagsFromString("--heap-growing-percent=40");
   const { listen, http, maxTtl } = options;
   const log = createLog(options.logLevel);
   const stopSignal = new Promise((resolve) => process.on("SIGTERM", resolve).on("SIGINT", resolve));
