@@ -15,6 +15,7 @@ import { lossOf, Request, type RequestHost } from "./request.js";
 /** An open stream keeps the process alive, so an idle lease ends after this long. The next acquire starts it again. */
 const LINGER_MS = 250;
 const LAST_REQUEST_ID = 2 ** 32 - 1;
+const REQUESTS_PER_MAP = 4_096;
 
 export interface LeaseObserver {
   connected(): void;
@@ -27,10 +28,10 @@ export interface LeaseObserver {
 export class Lease implements LinkListener, RequestHost {
   terms: { ttlMs: number; graceMs: number } | undefined;
   readonly #secret = randomBytes(16);
-  readonly #requests = new Map<number, Request>();
   readonly #deadline = new Deadline(() => this.#expire());
   readonly #link: Link;
   readonly #outbox: Outbox;
+  #requests = new Map<number, Request>();
   #lastId = 0;
   #lingerTimer: NodeJS.Timeout | undefined;
   #closed = false;
@@ -55,6 +56,9 @@ export class Lease implements LinkListener, RequestHost {
       options.signal?.throwIfAborted();
       do this.#lastId = (this.#lastId % LAST_REQUEST_ID) + 1;
       while (this.#requests.has(this.#lastId));
+      // V8 chains a map's discarded tables, so once one is old, every request after it survives the minor collections.
+      if (this.#lastId % REQUESTS_PER_MAP === 0 && this.#requests.size < REQUESTS_PER_MAP)
+        this.#requests = new Map(this.#requests);
       const request = new Request(this, this.#lastId, names, options, resolve, reject);
       this.#requests.set(request.id, request);
       this.#outbox.acquire(request);
