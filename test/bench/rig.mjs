@@ -33,9 +33,11 @@ export class Rig {
     return this.#peers;
   }
 
-  /** A coordinator that has done nothing yet: on the shared Redis, or on a private one. */
-  async coordinator({ privately = false } = {}) {
-    const store = privately ? { args: ["--data-dir", temporaryDirectory()] } : { redis: (await this.tenure()).redis };
+  /** A coordinator that has done nothing yet: on the shared Redis, a given one or a private one. */
+  async coordinator({ privately = false, redis } = {}) {
+    const store = privately
+      ? { args: ["--data-dir", temporaryDirectory()] }
+      : { redis: redis ?? (await this.tenure()).redis };
     return this.borrow(await Coordinator.start({ ...store, maxTtl: `${TTL_MS}ms` }));
   }
 
@@ -46,7 +48,7 @@ export class Rig {
   }
 
   async giveBack() {
-    for (const each of this.#borrowed.splice(0)) await each.stop();
+    for (const each of this.#borrowed.splice(0).reverse()) await each.stop();
   }
 
   async stop() {

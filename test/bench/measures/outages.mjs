@@ -1,4 +1,3 @@
-import { loadavg } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { SentinelSet } from "../../support/topologies/index.mjs";
 import { summarize, verdict } from "../report.mjs";
@@ -6,8 +5,20 @@ import { startWorker, TTL_MS } from "../rig.mjs";
 
 const CLIENTS = 1_000;
 
+export async function outages(_rig, rounds) {
+  const samples = {};
+  for (let round = 0; round < Math.min(rounds, 3); round++) {
+    for await (const [name, figures] of killInTurn()) samples[name] = [...(samples[name] ?? []), figures];
+  }
+  const { nothing: _control, ...faults } = summarize(`${CLIENTS} clients, by what was killed`, samples);
+  for (const [name, { longestWaitMs }] of Object.entries(faults)) {
+    verdict(`locks lost with a ${name}`, Math.max(...samples[name].map(({ locksLost }) => locksLost)), { atMost: 0 });
+    verdict(`longest wait in ms on losing a ${name}`, longestWaitMs, { atMost: 2_000 });
+  }
+}
+
 /** Kills one server after another under a crowd, and watches each death for longer than a lease lasts. */
-export async function outages() {
+async function* killInTurn() {
   const redis = await SentinelSet.start({ downAfterMs: 5_000 });
   let crowd;
   try {
@@ -31,16 +42,10 @@ export async function outages() {
       "coordinator with half the clients": () => coordinators[0].stop(),
       "coordinator with all of them": () => coordinators[0].restart().then(() => coordinators[1].stop()),
     };
-    const samples = {};
     for (const [name, kill] of Object.entries(kills)) {
       await kill();
       await sleep(TTL_MS + 1_000);
-      samples[name] = [{ ...(await tally(name)), load: loadavg()[0] }];
-    }
-    const { nothing: _control, ...faults } = summarize(`${CLIENTS} clients, by what was killed`, samples);
-    for (const [name, { locksLost, longestWaitMs }] of Object.entries(faults)) {
-      verdict(`locks lost with a ${name}`, locksLost, { atMost: 0 });
-      verdict(`longest wait in ms on losing a ${name}`, longestWaitMs, { atMost: 2_000 });
+      yield [name, await tally(name)];
     }
   } finally {
     await crowd?.stop();
