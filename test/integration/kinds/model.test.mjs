@@ -113,3 +113,46 @@ test("the store agrees with a small model of the grant rule", async (scene) => {
   });
   await fc.assert(property, { seed: Number(process.env.SEED ?? 1), numRuns: Number(process.env.RUNS ?? 40) });
 });
+
+// A request with a value, as above, never takes the store's short cut for plain locks.
+test("it agrees too for locks, most of them plain, that are released and asked for in one frame", async (scene) => {
+  const clients = [await scene.client(), await scene.client()];
+  const seldom = fc.constantFrom(false, false, true);
+  const ask = fc.record({ name: fc.constantFrom(...NAMES), noWait: seldom, shared: seldom });
+  const upToFour = (each) => fc.array(each, { maxLength: 4 });
+  const frame = fc.record({ sender: fc.nat(1), releases: upToFour(fc.nat()), asks: upToFour(ask) });
+  let runs = 0;
+  const property = fc.asyncProperty(fc.array(frame, { minLength: 8, maxLength: 16 }), async (frames) => {
+    const [model, prefix] = [new Model(), `${runs++}/`];
+    for (const { sender, releases, asks } of frames) {
+      for (const choice of releases) {
+        const own = model.requests.filter((request) => request.sender === sender);
+        own[choice % own.length]?.end();
+        model.release(own[choice % own.length]);
+      }
+      for (const { name, noWait, shared } of asks) {
+        const cancel = new AbortController();
+        const end = () => (request.lock ? request.lock.release() : cancel.abort());
+        const request = { names: [name], limit: 0, noWait, shared, sender, end };
+        model.acquire(request);
+        const options = { mode: shared ? "shared" : "exclusive", waitMs: noWait ? 0 : undefined };
+        clients[sender].acquire(prefix + name, { ...options, signal: cancel.signal }).then(
+          (lock) => Object.assign(request, { lock }),
+          () => {},
+        );
+      }
+      for (const client of [clients[sender], clients[1 - sender]]) await client.withLock(`${prefix}fence`, () => {});
+      for (const name of NAMES) {
+        const users = model.requests.filter(({ names }) => names[0] === name);
+        const { holders, waiters } = await clients[0].inspect(prefix + name);
+        expect(users.map(({ lock }) => Boolean(lock))).toEqual(users.map(({ held }) => held));
+        expect([holders.map(({ token }) => token), holders.length + waiters]).toEqual([
+          users.filter(({ held }) => held).map(({ lock }) => lock.token),
+          users.length,
+        ]);
+      }
+    }
+    await Promise.all(model.requests.map((request) => request.end()));
+  });
+  await fc.assert(property, { seed: Number(process.env.SEED ?? 1), numRuns: Number(process.env.RUNS ?? 40) });
+});

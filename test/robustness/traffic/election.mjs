@@ -5,6 +5,8 @@ import { pause } from "./locks.mjs";
 const name = "election";
 const LAST = "the last leader";
 const CATCH_UP_MS = 20_000;
+/** A watch turns off the store's short cut until 5 s after its end, so all clients watch in the same part of each period. */
+const [PERIOD_MS, WATCHED_MS] = [24_000, 8_000];
 
 /** Every client campaigns and watches. At the end one leads and stays, and every watch must arrive at it. */
 export function election({ witness, recorder, random, id, slot, stopping }) {
@@ -15,14 +17,25 @@ export function election({ witness, recorder, random, id, slot, stopping }) {
   let view = null;
   let lastTerm;
 
-  async function watch() {
-    for await (view of office.watch({ signal: leaving.signal })) {
-      recorder.record("leader", { name, token: view && Number(view.token), value: view?.value });
+  async function watchUntil(signal) {
+    try {
+      for await (view of office.watch({ signal })) {
+        recorder.record("leader", { name, token: view && Number(view.token), value: view?.value });
+      }
+    } catch (error) {
+      if (error !== signal.reason) throw error;
     }
   }
-  const watching = watch().catch((error) => {
-    if (error !== leaving.signal.reason) throw error;
-  });
+
+  async function watch() {
+    while (!stopping.aborted) {
+      const leftMs = Math.ceil(WATCHED_MS - (now() % PERIOD_MS));
+      if (leftMs > 0) await watchUntil(AbortSignal.timeout(leftMs));
+      else await sleep(100);
+    }
+    await watchUntil(leaving.signal);
+  }
+  const watching = watch();
 
   async function serve() {
     const term = await campaign(id);

@@ -3,6 +3,7 @@ import { now } from "../history/recorder.mjs";
 
 const BUSY_NAMES = 150;
 const LONG_NAMES = 40;
+const SPARSE_NAMES = 80;
 const GAVE_UP = new Set(["LockBusyError", "WaitTimeoutError", "UnavailableError"]);
 
 /**
@@ -35,6 +36,17 @@ export function longLocks({ witness, random, stopping }) {
     const hold = (lock) => pause(holdMs, [stopping, lock.signal]);
     return takeTurn(witness, `long/${index}`, {}, hold);
   });
+}
+
+/** Names that are mostly free, as the store's short cut needs. Takers still meet now and then. */
+export function sparseLocks({ witness, random }) {
+  const turn = async () => {
+    const holdMs = random.pick([0, 5, 20, 100]);
+    const name = `sparse/${random.between(0, SPARSE_NAMES - 1)}`;
+    await takeTurn(witness, name, {}, () => sleep(holdMs));
+    await sleep(20);
+  };
+  return [turn, turn, turn];
 }
 
 /** Tries and short waits, so that withdrawals race with grants. */

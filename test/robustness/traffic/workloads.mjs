@@ -1,7 +1,7 @@
 import { election } from "./election.mjs";
 import { jobs } from "./jobs.mjs";
 import { blockedLoop, hungHolders, readersAndWriters, semaphores, severalNames } from "./kinds.mjs";
-import { busyLocks, impatientLocks, longLocks } from "./locks.mjs";
+import { busyLocks, impatientLocks, longLocks, sparseLocks } from "./locks.mjs";
 import { sequences } from "./sequences.mjs";
 
 /**
@@ -12,6 +12,7 @@ import { sequences } from "./sequences.mjs";
 export const WORKLOADS = {
   busyLocks,
   longLocks,
+  sparseLocks,
   impatientLocks,
   readersAndWriters,
   semaphores,
