@@ -69,6 +69,16 @@ describe.concurrent("Lease", () => {
     expect(await held(client)).toEqual(["b"]);
   });
 
+  test("a request keeps its place though its id is one that the resume has just freed", async () => {
+    using client = servers.client();
+    const first = client.lease({ requests: [{ id: 1, name: "a" }] });
+    await first.granted(1);
+    const acquires = [1, 2].map((id) => ({ id, name: "b" }));
+    const second = client.lease(null).send({ open: { secret: first.secret, stream: 2 }, acquires });
+    await second.opened();
+    expect(second.messages[0]).toMatchObject({ granted: [{ id: 1 }], queued: [{ id: 2, position: 1 }] });
+  });
+
   test("a confirmed resume can be dropped", async () => {
     using client = servers.client();
     const first = client.lease({ requests: [{ id: 1, name: "a" }] });

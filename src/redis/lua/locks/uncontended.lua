@@ -21,9 +21,10 @@ function uncontended.acquire(lease, ids, names)
       local token = tokens.next()
       lock_fields[n + 1], lock_fields[n + 2] = name, locks.pack_held(lease.id .. ':' .. id)
       request_fields[n + 1], request_fields[n + 2] = id, requests.pack_plain_grant(name, token)
-      taken[name], n = true, n + 2
+      n = n + 2
       emit('granted', lease.handle, id, token)
     end
+    taken[name] = true
   end
   call_in_chunks('HSET', keys.locks, lock_fields)
   call_in_chunks('HSET', request_hash.key, request_fields)
