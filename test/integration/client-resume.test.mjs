@@ -157,9 +157,11 @@ for (const hop of ["coordinator", "Redis"]) {
     const [a, b] = [await scene.client({ via, dropGraceMs: TTL }), await scene.client()];
     const kept = await a.acquire("kept");
     /** Hides replies until `applied` passes, which shows that the request reached Redis. */
-    const loseReply = async (request, applied) => {
+    const loseReply = async (command, request, applied) => {
       await a.withLock("settled", () => {});
-      relay.discard("down");
+      // Not at once, or the request could queue behind a sweep whose reply was lost, and never reach Redis.
+      if (hop === "Redis") relay.discardRepliesAfter(new RegExp(`\\["${command}",`));
+      else relay.discard("down");
       const reply = request();
       await eventually(applied);
       relay.heal();
@@ -172,13 +174,13 @@ for (const hop of ["coordinator", "Redis"]) {
     };
     const freed = async () => expect(await holdersOf(b, "x")).toEqual([]);
     for (const take of [() => a.acquire("x"), () => a.tryAcquire("x")]) {
-      const lock = await loseReply(take, granted);
+      const lock = await loseReply("acquire", take, granted);
       expect([lock.token]).toEqual(tokens);
-      await loseReply(() => lock.release(), freed);
+      await loseReply("release", () => lock.release(), freed);
     }
     const holder = await b.acquire("x");
     const queued = async () => expect((await b.locks({ prefix: "x" }).next()).value.waiters).toBe(1);
-    const waiter = await loseReply(() => enqueue(a, "x"), queued);
+    const waiter = await loseReply("acquire", () => enqueue(a, "x"), queued);
     expect(waiter.position).toBe(1);
     await holder.release();
     await (await waiter.granted).release();
