@@ -68,7 +68,7 @@ test("a lock outlasts a short stall of Redis; after a long one it is lost, and c
 });
 
 test("a wait of five TTLs ends with a full lease", async (scene) => {
-  const ttlMs = 2_000;
+  const ttlMs = 4_000;
   const first = await (await scene.client()).acquire("x");
   const waiter = await enqueue(await scene.client({ ttlMs }), "x");
   await sleep(ttlMs * 5);
@@ -200,10 +200,13 @@ test("a waiter is granted within a TTL though its coordinator hears no pub/sub",
 });
 
 test("a silent stream is closed only after the resume, so even a grace of 0 loses nothing", async (scene) => {
-  const relay = await scene.relay();
-  const a = await scene.client({ via: [relay, scene.coordinator], dropGraceMs: 0 });
+  const [relay, spare] = [await scene.relay(), await scene.relay()];
+  // Or a slow answer could make it move before the test does.
+  spare.refuse();
+  const a = await scene.client({ via: [relay, spare], dropGraceMs: 0 });
   const lock = await a.acquire("x");
   const expectOrder = await lineUp([await scene.client()]);
+  spare.heal();
   relay.discard("down");
   await once(a, "connected");
   await sleep(TTL);
