@@ -206,6 +206,28 @@ describe.each(Object.entries(STORES))("%s", (kind, open) => {
     },
   );
 
+  testIf(sql)("the caller's open transaction is refused, and is neither committed nor rolled back", async () => {
+    const [connection, balance] = [await store.lone(), await store.read(store.pool)];
+    onTestFinished(() => connection.end());
+    await fenced({ name: "open", token: 5 }, () => {});
+    await connection.query("BEGIN");
+    await store.write(connection, balance + 1);
+    for (const call of [
+      () => store.guard.fenced(connection, { name: "open", token: 5 }, () => {}),
+      () => store.guard.fenced(connection, { name: "open", token: 4 }, () => {}),
+      () => store.guard.installFence(connection),
+      () => store.guard.pruneFence(connection, { unusedMs: 3_600_000 }),
+    ]) {
+      const error = await failureOf(call());
+      expect(error).toBeInstanceOf(InvalidArgumentError);
+      expect(error.message).toMatch(/in a transaction already/);
+      expect([await store.read(connection), await store.read(store.pool)]).toEqual([balance + 1, balance]);
+    }
+    await connection.query("ROLLBACK");
+    if (kind === "MariaDB") await connection.query("SET autocommit = 0");
+    expect(await store.guard.fenced(connection, { name: "open", token: 5 }, store.read)).toBe(balance);
+  });
+
   testIf(sql)("a transaction that ended early is not reported as committed", async () => {
     const statement = kind === "MariaDB" ? "CREATE TABLE other (id int)" : "SELECT 1/0";
     const error = await failureOf(fenced({ name: "early", token: 1 }, (tx) => tx.query(statement).catch(() => {})));

@@ -74,8 +74,9 @@ export async function fence(
   const connection = promised(transaction);
   if (isPool(connection))
     throw new InvalidArgumentError("fence needs a connection that is in a transaction, not a pool");
-  if (!(await inTransaction(connection)))
-    throw new InvalidArgumentError("fence needs a connection that is in a transaction");
+  const { inTransaction, autocommit } = await statusOf(connection);
+  // With autocommit off, the next statement begins one.
+  if (!inTransaction && autocommit) throw new InvalidArgumentError("fence needs a connection that is in a transaction");
   // Reading the floor fixed the snapshot, which could hide what a second lock's last holder has written since.
   if (await release(connection, TABLE_MARK)) {
     await connection.query(`SAVEPOINT ${TABLE_MARK}`);
@@ -107,10 +108,12 @@ function isPool(database: Pool | Connection): database is Pool {
   return "getConnection" in database;
 }
 
-async function inTransaction(connection: Connection): Promise<boolean> {
+async function statusOf(connection: Connection) {
   const [{ serverStatus }] = await connection.query<ResultSetHeader>("DO 0");
-  // With autocommit off, the next statement begins one.
-  return (serverStatus & SERVER_STATUS_IN_TRANSACTION) !== 0 || (serverStatus & SERVER_STATUS_AUTOCOMMIT) === 0;
+  return {
+    inTransaction: (serverStatus & SERVER_STATUS_IN_TRANSACTION) !== 0,
+    autocommit: (serverStatus & SERVER_STATUS_AUTOCOMMIT) !== 0,
+  };
 }
 
 /** Resolves with whether the savepoint existed. */
@@ -123,7 +126,12 @@ function release(connection: Connection, savepoint: string): Promise<boolean> {
 
 async function transact<Result>(database: Database, work: Work<Connection, Result>, level?: string): Promise<Result> {
   const source = promised(database);
-  if (!isPool(source)) return await inTurn(database, () => transactOn(source, work, level));
+  if (!isPool(source))
+    return await inTurn(
+      database,
+      async () => (await statusOf(source)).inTransaction,
+      () => transactOn(source, work, level),
+    );
   const connection = await source.getConnection();
   try {
     return await transactOn(connection, work, level);

@@ -81,12 +81,23 @@ async function transactionId(client: ClientBase): Promise<string> {
   return String(rows[0].id);
 }
 
+/** The two times are the same only for a transaction's first statement. */
+async function inTransaction(client: ClientBase): Promise<boolean> {
+  const { rows } = await client.query("SELECT 1 WHERE transaction_timestamp() <> statement_timestamp()");
+  return rows.length > 0;
+}
+
 function isPool(database: Database): database is Pool {
   return "idleCount" in database;
 }
 
 async function transact<Result>(database: Database, begin: string, work: Work<ClientBase, Result>): Promise<Result> {
-  if (!isPool(database)) return await inTurn(database, () => transactOn(database, begin, work, () => {}));
+  if (!isPool(database))
+    return await inTurn(
+      database,
+      () => inTransaction(database),
+      () => transactOn(database, begin, work, () => {}),
+    );
   const client = await database.connect();
   let broken = false;
   const markBroken = () => (broken = true);

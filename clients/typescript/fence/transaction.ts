@@ -23,11 +23,18 @@ interface Running {
 const enclosing = new AsyncLocalStorage<Running[]>();
 const lastUse = new WeakMap<object, Promise<unknown>>();
 
-/** Transactions on a lone connection take turns, or one's commit would end another's. */
-export function inTurn<Result>(connection: object, task: () => Promise<Result>): Promise<Result> {
+/** Transactions on a lone connection take turns, or one's commit would end another's, or the caller's own. */
+export function inTurn<Result>(
+  connection: object,
+  inTransaction: () => Promise<boolean>,
+  task: () => Promise<Result>,
+): Promise<Result> {
   if (running().some((outer) => outer.database === connection || outer.connection.includes(connection)))
     throw new InvalidArgumentError("this connection is in a fenced transaction already, and they do not nest");
-  const result = (lastUse.get(connection) ?? Promise.resolve()).then(task);
+  const result = (lastUse.get(connection) ?? Promise.resolve()).then(async () => {
+    if (!(await inTransaction())) return await task();
+    throw new InvalidArgumentError("this connection is in a transaction already: end that first, or use `fence`");
+  });
   lastUse.set(
     connection,
     result.catch(() => {}),

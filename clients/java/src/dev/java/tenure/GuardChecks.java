@@ -3,10 +3,14 @@ package tenure;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.Proxy;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.List;
 import javax.sql.DataSource;
+import org.junit.jupiter.api.function.Executable;
 
 /**
  * JDBC's own ways around the guard. test/conformance/examples runs this with each database's URL.
@@ -23,11 +27,8 @@ final class GuardChecks {
       run(connection, "CREATE TABLE entries (id int)");
       workCannotLeaveItsTransaction(database);
       ownTransactionsAreFenced(connection);
-      try (var statement = connection.createStatement()) {
-        var rows = statement.executeQuery("SELECT count(*) FROM entries");
-        rows.next();
-        System.out.println("entries: " + rows.getInt(1));
-      }
+      anOpenTransactionIsLeftAlone(connection);
+      System.out.println("entries: " + entries(connection));
     }
   }
 
@@ -71,6 +72,53 @@ final class GuardChecks {
     Fence.fence(connection, Fenceable.of("a", 6));
     run(connection, ADD);
     connection.commit();
+  }
+
+  private static void anOpenTransactionIsLeftAlone(Connection connection) throws SQLException {
+    var aware = lending(connection);
+    int before = entries(connection);
+    run(connection, ADD);
+    for (Executable call :
+        List.<Executable>of(
+            () -> Fence.fenced(aware, Fenceable.of("a", 6), tx -> null),
+            () -> Fence.fenced(aware, Fenceable.of("a", 4), tx -> null),
+            () -> Fence.install(aware),
+            () -> Fence.prune(aware, Duration.ofHours(1)))) {
+      assertThrows(InvalidArgumentException.class, call);
+      assertEquals(before + 1, entries(connection));
+    }
+    connection.rollback();
+
+    // Auto-commit being off is no reason to refuse.
+    connection.setTransactionIsolation(Connection.TRANSACTION_SERIALIZABLE);
+    assertEquals(0, Fence.prune(aware, Duration.ofHours(1)));
+    assertEquals(before, (int) Fence.fenced(aware, Fenceable.of("a", 6), GuardChecks::entries));
+  }
+
+  private static int entries(Connection connection) throws SQLException {
+    try (var statement = connection.createStatement()) {
+      var rows = statement.executeQuery("SELECT count(*) FROM entries");
+      rows.next();
+      return rows.getInt(1);
+    }
+  }
+
+  /** Lends one connection whatever its state, as a transaction-aware source does. */
+  private static DataSource lending(Connection connection) {
+    var kept =
+        proxy(
+            Connection.class,
+            (self, method, args) ->
+                method.getName().equals("close") ? null : method.invoke(connection, args));
+    return proxy(
+        DataSource.class,
+        (self, method, args) ->
+            method.getName().equals("getConnection") ? kept : method.invoke(connection, args));
+  }
+
+  private static <T> T proxy(Class<T> type, InvocationHandler handler) {
+    return type.cast(
+        Proxy.newProxyInstance(GuardChecks.class.getClassLoader(), new Class<?>[] {type}, handler));
   }
 
   private static Object run(Connection connection, String sql) throws SQLException {

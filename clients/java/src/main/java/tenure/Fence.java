@@ -182,6 +182,11 @@ public final class Fence {
   private static <T, E extends Exception> T transactOn(Connection connection, Work<T, E> work)
       throws SQLException, E {
     boolean autoCommit = connection.getAutoCommit();
+    // A transaction-aware source hands out the caller's own connection.
+    if (!autoCommit && new Guard(connection).hasUncommittedWork()) {
+      throw new InvalidArgumentException(
+          "this connection is in a transaction already: end that first, or use Fence.fence");
+    }
     connection.setAutoCommit(false);
     T result;
     try {

@@ -12,6 +12,7 @@ import java.util.stream.Collectors;
 /** The guard's statements, on a connection that is in a transaction. */
 final class Guard {
   private static final int NO_SUCH_SAVEPOINT = 1305;
+  private static final String ACTIVE_TRANSACTION = "25001";
 
   final Connection connection;
   final Dialect dialect;
@@ -46,6 +47,23 @@ final class Guard {
 
   String postgresTransactionId() throws SQLException {
     return query("SELECT txid_current()::text", List.of()).get(0);
+  }
+
+  /** For a connection with auto-commit off, of which JDBC cannot tell this. */
+  boolean hasUncommittedWork() throws SQLException {
+    if (dialect == Dialect.POSTGRES) {
+      if (query("SELECT txid_current_if_assigned()", List.of()).get(0) != null) return true;
+      // Asking fixed a snapshot and an isolation level.
+      connection.commit();
+      return false;
+    }
+    try {
+      execute("SET TRANSACTION READ " + (connection.isReadOnly() ? "ONLY" : "WRITE"));
+      return false;
+    } catch (SQLException error) {
+      if (ACTIVE_TRANSACTION.equals(error.getSQLState())) return true;
+      throw error;
+    }
   }
 
   /** For MySQL. Returns whether the savepoint existed. */
