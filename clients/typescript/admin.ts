@@ -1,5 +1,6 @@
 import { checkCount, checkKeys, checkName, checkText, checkToken } from "./checks.js";
 import type { Calls } from "./connection/calls.js";
+import { listed } from "./connection/pages.js";
 import { fromDuration } from "./duration.js";
 import { AdminServiceService } from "./gen/tenure/v1/admin.js";
 import type { Holder, LockStatus } from "./gen/tenure/v1/lock_status.js";
@@ -42,15 +43,11 @@ export interface LockDetails extends LockInfo {
   recoveryMs: number;
 }
 
-export async function* listLocks(calls: Calls, prefix: string): AsyncGenerator<LockInfo> {
-  // Redis can return a lock twice while its table grows or shrinks.
-  const seen = new Set<string>();
-  let pageToken = "";
-  do {
+export function listLocks(calls: Calls, prefix: string): AsyncGenerator<LockInfo> {
+  return listed(async (pageToken) => {
     const page = await calls.once(AdminServiceService.listLocks, { prefix, pageToken });
-    for (const lock of page.locks) if (seen.size < seen.add(lock.name).size) yield toLockInfo(lock);
-    pageToken = page.nextPageToken;
-  } while (pageToken);
+    return [page.locks.map(toLockInfo), page.nextPageToken];
+  });
 }
 
 export async function inspectLock(calls: Calls, name: string, options: { most?: number }): Promise<LockDetails> {

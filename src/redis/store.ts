@@ -46,19 +46,7 @@ export class RedisStore extends EventEmitter<{ availability: [failure: Error | u
   }
 
   async apply(batch: Batch): Promise<BatchResult> {
-    const reply = (await this.#run(scripts.batch, batch.namespace, batch)) as BatchReply;
-    const [applied, epoch, lastToken, cause, silenceMs, recoveryMs, nextSweepMs, memos, events] = reply;
-    return {
-      applied: applied === 1,
-      epoch,
-      lastToken,
-      cause,
-      silenceMs,
-      recoveryMs,
-      nextSweepMs,
-      hasMemos: memos === 1,
-      events,
-    };
+    return toBatchResult(await this.#run(scripts.batch, batch.namespace, batch));
   }
 
   async call(subject: Subject, call: Call): Promise<CallResult> {
@@ -119,6 +107,21 @@ export class RedisStore extends EventEmitter<{ availability: [failure: Error | u
     this.#available = !outage;
     this.emit("availability", outage);
   }
+}
+
+export function toBatchResult(reply: unknown): BatchResult {
+  const [applied, epoch, lastToken, cause, silenceMs, recoveryMs, nextSweepMs, memos, events] = reply as BatchReply;
+  return {
+    applied: applied === 1,
+    epoch,
+    lastToken,
+    cause,
+    silenceMs,
+    recoveryMs,
+    nextSweepMs,
+    hasMemos: memos === 1,
+    events,
+  };
 }
 
 async function refuseUnfit(target: RedisTarget, primaries: Primary[]): Promise<void> {

@@ -1,4 +1,5 @@
 // The processes that a measure runs on, and what they cost.
+import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { connect } from "tenure";
@@ -59,10 +60,7 @@ export class Rig {
     const redis = await RedisServer.start();
     const coordinator = await Coordinator.start({ redis, maxTtl: `${TTL_MS}ms` });
     this.#started.push(redis, coordinator);
-    // A Redis that has just started grants nothing until its recovery window has passed.
-    const client = await connect({ address: coordinator.address });
-    await client.withLock("first", () => {});
-    await client.close();
+    await outlastRecovery(coordinator);
     return { redis, coordinator, redisUrl: redis.url, address: coordinator.address };
   }
 }
@@ -70,6 +68,24 @@ export class Rig {
 export function startWorker(file, settings, flags = []) {
   const input = JSON.stringify({ ttlMs: TTL_MS, ...settings });
   return new Process(process.execPath, [...flags, join(import.meta.dirname, "workers", `${file}.mjs`), input]);
+}
+
+/** Starts a worker that runs until it is stopped. `tally()` asks for its counts. */
+export function startCounting(file, settings) {
+  const worker = startWorker(file, settings);
+  worker.tally = async () => {
+    const label = randomUUID();
+    worker.child.stdin.write(`${label}\n`);
+    return JSON.parse((await worker.waitFor(new RegExp(`^${label} (.*)\n`, "m")))[1]);
+  };
+  return worker;
+}
+
+/** A Redis that has just started grants nothing until its recovery window has passed. */
+export async function outlastRecovery({ address }) {
+  const client = await connect({ address });
+  await client.withLock("first", () => {});
+  await client.close();
 }
 
 /** Waits for a worker's end, and returns its last line. */

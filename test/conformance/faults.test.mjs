@@ -214,9 +214,7 @@ conformance({ ttlMs: TTL, atOnce: 9 }, (test) => {
       ];
       const holders = async () => (await observer.inspect("x")).holders.map(({ token }) => token);
       await client.acquire("anchor");
-      // The request would queue behind a sweep whose reply was lost first, and never reach Redis.
-      const loseReplyTo = (command) =>
-        store ? relay.discardRepliesAfter(new RegExp(`\\["${command}",`)) : relay.discard("down");
+      const loseReplyTo = (command) => (store ? relay.discardRepliesAfter(command) : relay.discard("down"));
 
       loseReplyTo("acquire");
       const request = client.request("x");

@@ -159,8 +159,7 @@ for (const hop of ["coordinator", "Redis"]) {
     /** Hides replies until `applied` passes, which shows that the request reached Redis. */
     const loseReply = async (command, request, applied) => {
       await a.withLock("settled", () => {});
-      // Not at once, or the request could queue behind a sweep whose reply was lost, and never reach Redis.
-      if (hop === "Redis") relay.discardRepliesAfter(new RegExp(`\\["${command}",`));
+      if (hop === "Redis") relay.discardRepliesAfter(command);
       else relay.discard("down");
       const reply = request();
       await eventually(applied);

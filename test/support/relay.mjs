@@ -44,9 +44,12 @@ export class Relay {
     return new Promise((resolve) => this.#discardListeners.push(resolve));
   }
 
-  /** Lets everything through until a caller sends bytes that match, and then discards what comes back. */
-  discardRepliesAfter(pattern) {
-    this.#lastWords = pattern;
+  /**
+   * On the way to Redis: discards replies from when a batch with this command passes. From any earlier, the batch could
+   * queue behind a sweep whose reply was lost, and never be sent.
+   */
+  discardRepliesAfter(command) {
+    this.#lastWords = `["${command}",`;
   }
 
   delay(ms, direction = "both") {
@@ -96,7 +99,7 @@ export class Relay {
     this.#links.add(link);
     caller.on("data", (data) => {
       if (link.opening.length < 1024) link.opening += data.toString("latin1", 0, 1024);
-      if (this.#lastWords?.test(data.toString("latin1"))) this.#discarding.down = true;
+      if (this.#lastWords && data.includes(this.#lastWords)) this.#discarding.down = true;
     });
     for (const end of [caller, target]) {
       end.on("close", () => caller.destroyed && target.destroyed && this.#links.delete(link));

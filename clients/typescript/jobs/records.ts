@@ -1,4 +1,5 @@
 import type { Calls } from "../connection/calls.js";
+import { listed } from "../connection/pages.js";
 import { type Job, JobServiceService, type Run, RunState } from "../gen/tenure/v1/job.js";
 
 export interface RunInfo {
@@ -38,14 +39,11 @@ export interface JobInfo {
   last?: RunInfo;
 }
 
-export async function* listJobs(calls: Calls): AsyncGenerator<JobInfo> {
-  const seen = new Set<string>();
-  let pageToken = "";
-  do {
+export function listJobs(calls: Calls): AsyncGenerator<JobInfo> {
+  return listed(async (pageToken) => {
     const page = await calls.once(JobServiceService.listJobs, { pageToken });
-    for (const job of page.jobs) if (seen.size < seen.add(job.name).size) yield toJobInfo(job);
-    pageToken = page.nextPageToken;
-  } while (pageToken);
+    return [page.jobs.map(toJobInfo), page.nextPageToken];
+  });
 }
 
 function toJobInfo(job: Job): JobInfo {

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { SentinelSet } from "../../support/topologies/index.mjs";
 import { summarize, verdict } from "../report.mjs";
-import { startWorker, TTL_MS } from "../rig.mjs";
+import { startCounting, TTL_MS } from "../rig.mjs";
 
 const CLIENTS = 1_000;
 
@@ -25,14 +25,10 @@ async function* killInTurn() {
     const start = () => redis.startCoordinator({ maxTtl: `${TTL_MS}ms` });
     const coordinators = [await start(), await start()];
     const settings = { addresses: coordinators.map(({ address }) => address), count: CLIENTS };
-    crowd = startWorker("crowd", settings);
+    crowd = startCounting("crowd", settings);
     await crowd.waitFor(/^ready/m);
-    const tally = async (label) => {
-      crowd.child.stdin.write(`${label}\n`);
-      return JSON.parse((await crowd.waitFor(new RegExp(`^${label} (.*)\n`, "m")))[1]);
-    };
     await sleep(2_000);
-    await tally("warm");
+    await crowd.tally();
 
     const [replica] = await redis.replicas();
     const kills = {
@@ -45,7 +41,7 @@ async function* killInTurn() {
     for (const [name, kill] of Object.entries(kills)) {
       await kill();
       await sleep(TTL_MS + 1_000);
-      yield [name, await tally(name)];
+      yield [name, await crowd.tally()];
     }
   } finally {
     await crowd?.stop();

@@ -1,6 +1,6 @@
 import { RedisServer } from "../../support/redis.mjs";
 import { interleave, summarize, verdict } from "../report.mjs";
-import { resultOf, startWorker } from "../rig.mjs";
+import { outlastRecovery, resultOf, startWorker } from "../rig.mjs";
 
 /** Throughput with the three rules and without. Each side has a new Redis and a new coordinator. */
 export async function rules(rig, rounds) {
@@ -12,8 +12,7 @@ export async function rules(rig, rounds) {
   };
   const measure = (side, work) =>
     resultOf(startWorker("locks", { contender: "Tenure", address: addresses[side], ...work }));
-  // Outlasts the new Redis's recovery window.
-  await measure("with", { work: "count", names: 1, durationMs: 100 });
+  await outlastRecovery({ address: addresses.with });
   // The checks are made once a batch, so they weigh most on a batch of one.
   for (const names of [256, 1]) {
     const work = { work: "cycles", names, warmUpMs: 2_000, durationMs: 2_000 };

@@ -3,15 +3,11 @@ import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { connect } from "tenure";
 import { interleave, summarize, verdict } from "../report.mjs";
-import { meterCpu, peakMemoryMiB, resultOf, startWorker, TTL_MS } from "../rig.mjs";
+import { meterCpu, peakMemoryMiB, resultOf, startCounting, startWorker, TTL_MS } from "../rig.mjs";
 
 async function startSwarm(rig, settings) {
-  const swarm = rig.borrow(startWorker("swarm", { connections: 50, prefix: "own", ...settings }));
+  const swarm = rig.borrow(startCounting("swarm", { connections: 50, prefix: "own", ...settings }));
   await swarm.waitFor(/^ready/m);
-  swarm.tally = async (label = randomUUID()) => {
-    swarm.child.stdin.write(`${label}\n`);
-    return JSON.parse((await swarm.waitFor(new RegExp(`^${label} (.*)\n`, "m")))[1]);
-  };
   return swarm;
 }
 

@@ -9,6 +9,7 @@ const { DEFAULT_LIMITS } = load("coordinator/limits");
 const { GrpcServer } = load("grpc/server");
 const { openConnection } = load("redis/connection");
 const { scripts } = load("redis/scripts");
+const { toBatchResult } = load("redis/store");
 const { parseRedisUrl } = load("redis/url");
 const { Metrics } = load("telemetry/metrics");
 const { createLog } = load("telemetry/log");
@@ -17,11 +18,7 @@ const { url, ttlMs } = JSON.parse(process.argv[2]);
 const { login, topology } = parseRedisUrl(url);
 const redis = await openConnection(login, topology.address, 2_000);
 const store = {
-  async apply(batch) {
-    const reply = await scripts.batch.run(redis, batch.namespace, { ...batch, durable: true });
-    const [applied, epoch, lastToken, cause, silenceMs, recoveryMs, nextSweepMs, _memos, events] = reply;
-    return { applied: applied === 1, epoch, lastToken, cause, silenceMs, recoveryMs, nextSweepMs, events };
-  },
+  apply: async (batch) => toBatchResult(await scripts.batch.run(redis, batch.namespace, { ...batch, durable: true })),
   // Hints pass only between coordinators.
   onHint() {},
 };

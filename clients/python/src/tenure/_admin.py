@@ -8,20 +8,12 @@ from .gen.lock_status_pb2 import Holder, LockStatus
 from .records import HolderInfo, Leader, LockDetails, LockInfo, WaiterInfo
 
 
-async def list_locks(calls: Calls, prefix: str) -> AsyncGenerator[LockInfo, None]:
+def list_locks(calls: Calls, prefix: str) -> AsyncGenerator[LockInfo, None]:
     check_text("a prefix", prefix, 0, 512)
-    # Redis can return a lock twice while its table grows or shrinks.
-    seen: set[str] = set()
     request = wire.ListLocksRequest(prefix=prefix)
-    while True:
-        page = await calls.once("AdminService/ListLocks", request, wire.ListLocksResponse)
-        for lock in page.locks:
-            if lock.name not in seen:
-                seen.add(lock.name)
-                yield to_lock_info(lock)
-        if not page.next_page_token:
-            return
-        request.page_token = page.next_page_token
+    return calls.listed(
+        "AdminService/ListLocks", request, wire.ListLocksResponse, lambda page: map(to_lock_info, page.locks)
+    )
 
 
 async def inspect(calls: Calls, name: str, most: int) -> LockDetails:

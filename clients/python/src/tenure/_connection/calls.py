@@ -5,7 +5,8 @@ import math
 import sys
 import time
 from collections import deque
-from typing import TypeVar
+from collections.abc import AsyncGenerator, Callable, Iterable
+from typing import Any, TypeVar
 
 from google.protobuf.message import Message
 
@@ -13,6 +14,7 @@ from .._flag import Flag, Stop, raise_if_stopped
 from .._reactor import Reactor
 from .._runtime import Runtime
 from ..errors import ClientClosedError, TenureError, UnavailableError
+from ..records import JobInfo, LockInfo
 from .endpoints import Endpoint, Endpoints, chance
 from .transport import Call, Shape, Status
 
@@ -21,6 +23,7 @@ MAX_BACKOFF = 1.0
 MOST_UNREAD_BYTES = 32 * 2**20
 
 Response = TypeVar("Response", bound=Message)
+Entry = TypeVar("Entry", LockInfo, JobInfo)
 
 
 class Exchange:
@@ -130,6 +133,21 @@ class Calls:
                 if time.monotonic() >= until:
                     raise
             await self.back_off(next(failures), *stops)
+
+    async def listed(
+        self, method: str, request: Any, answer: type[Any], entries_of: Callable[[Any], Iterable[Entry]]
+    ) -> AsyncGenerator[Entry, None]:
+        """Each entry of a paged list, once: Redis can return one twice while its table grows or shrinks."""
+        seen: set[str] = set()
+        while True:
+            page = await self.once(method, request, answer)
+            for entry in entries_of(page):
+                if entry.name not in seen:
+                    seen.add(entry.name)
+                    yield entry
+            if not page.next_page_token:
+                return
+            request.page_token = page.next_page_token
 
     async def back_off(self, failures: int, *stops: Stop) -> None:
         seconds = min(FIRST_BACKOFF * 2 ** min(failures, 10), MAX_BACKOFF) * chance.uniform(0.5, 1)

@@ -17,18 +17,11 @@ async def once_per(calls: Calls, name: str, period: float, token: int | None, *s
     return (await calls.patiently("JobService/OncePer", request, wire.OncePerResponse, *stops)).due
 
 
-async def list_jobs(calls: Calls) -> AsyncGenerator[JobInfo, None]:
-    seen: set[str] = set()
+def list_jobs(calls: Calls) -> AsyncGenerator[JobInfo, None]:
     request = wire.ListJobsRequest()
-    while True:
-        page = await calls.once("JobService/ListJobs", request, wire.ListJobsResponse)
-        for job in page.jobs:
-            if job.name not in seen:
-                seen.add(job.name)
-                yield _to_job_info(job)
-        if not page.next_page_token:
-            return
-        request.page_token = page.next_page_token
+    return calls.listed(
+        "JobService/ListJobs", request, wire.ListJobsResponse, lambda page: map(_to_job_info, page.jobs)
+    )
 
 
 def time_of(message: Any, field: str) -> datetime | None:
