@@ -29,6 +29,7 @@ final class GuardChecks {
       ownTransactionsAreFenced(connection);
       anOpenTransactionIsLeftAlone(connection);
       System.out.println("entries: " + entries(connection));
+      whatTheSourceSetUpHolds(connection);
     }
   }
 
@@ -93,6 +94,30 @@ final class GuardChecks {
     connection.setTransactionIsolation(Connection.TRANSACTION_SERIALIZABLE);
     assertEquals(0, Fence.prune(aware, Duration.ofHours(1)));
     assertEquals(before, (int) Fence.fenced(aware, Fenceable.of("a", 6), GuardChecks::entries));
+  }
+
+  private static void whatTheSourceSetUpHolds(Connection connection) throws SQLException {
+    var source = lending(connection);
+    connection.rollback();
+    connection.setTransactionIsolation(Connection.TRANSACTION_READ_COMMITTED);
+    if (Dialect.of(connection) == Dialect.MYSQL) {
+      run(connection, "SET SESSION TRANSACTION READ ONLY");
+      var refusal =
+          assertThrows(
+              SQLException.class, () -> Fence.fenced(source, Fenceable.of("a", 6), tx -> null));
+      assertEquals("25006", refusal.getSQLState());
+      return;
+    }
+    run(connection, "CREATE SCHEMA tenant");
+    connection.commit();
+    run(connection, "SET LOCAL search_path = tenant");
+    Fence.install(source);
+    run(connection, "SET LOCAL search_path = tenant");
+    Fence.fenced(source, Fenceable.of("a", 9), tx -> null);
+    Fence.fenced(source, Fenceable.of("a", 7), tx -> null);
+    run(connection, "SET LOCAL search_path = tenant");
+    assertThrows(
+        StaleTokenException.class, () -> Fence.fenced(source, Fenceable.of("a", 8), tx -> null));
   }
 
   private static int entries(Connection connection) throws SQLException {

@@ -148,7 +148,7 @@ public final class Fence {
         database,
         () -> true,
         connection -> {
-          new Guard(connection).execute("SET TRANSACTION ISOLATION LEVEL READ COMMITTED");
+          new Guard(connection).useReadCommitted();
           return work.run(connection);
         });
   }

@@ -13,6 +13,9 @@ import java.util.stream.Collectors;
 final class Guard {
   private static final int NO_SUCH_SAVEPOINT = 1305;
   private static final String ACTIVE_TRANSACTION = "25001";
+  private static final String MYSQL_READ_ONLY =
+      "SHOW SESSION VARIABLES WHERE Value = 'ON'"
+          + " AND Variable_name IN ('tx_read_only', 'transaction_read_only')";
 
   final Connection connection;
   final Dialect dialect;
@@ -49,21 +52,28 @@ final class Guard {
     return query("SELECT txid_current()::text", List.of()).get(0);
   }
 
-  /** For a connection with auto-commit off, of which JDBC cannot tell this. */
+  /** For a connection with auto-commit off. Asking leaves what its source has set up as it is. */
   boolean hasUncommittedWork() throws SQLException {
-    if (dialect == Dialect.POSTGRES) {
-      if (query("SELECT txid_current_if_assigned()", List.of()).get(0) != null) return true;
-      // Asking fixed a snapshot and an isolation level.
-      connection.commit();
-      return false;
-    }
+    if (dialect == Dialect.POSTGRES)
+      return query("SELECT txid_current_if_assigned()", List.of()).get(0) != null;
+    boolean readOnly = !query(MYSQL_READ_ONLY, List.of()).isEmpty();
     try {
-      execute("SET TRANSACTION READ " + (connection.isReadOnly() ? "ONLY" : "WRITE"));
+      // This changes nothing, and is refused inside a transaction.
+      execute("SET TRANSACTION READ " + (readOnly ? "ONLY" : "WRITE"));
       return false;
     } catch (SQLException error) {
       if (ACTIVE_TRANSACTION.equals(error.getSQLState())) return true;
       throw error;
     }
+  }
+
+  /** For a transaction that has written nothing. */
+  void useReadCommitted() throws SQLException {
+    // Any query fixes PostgreSQL's level. Not otherwise, since a commit undoes SET LOCAL.
+    if (dialect == Dialect.POSTGRES
+        && connection.getTransactionIsolation() != Connection.TRANSACTION_READ_COMMITTED)
+      connection.commit();
+    execute("SET TRANSACTION ISOLATION LEVEL READ COMMITTED");
   }
 
   /** For MySQL. Returns whether the savepoint existed. */
