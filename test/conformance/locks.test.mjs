@@ -212,8 +212,8 @@ conformance({ ttlMs: TTL, atOnce: 6 }, (test) => {
   });
 
   test("TLS, client certificates and API keys work, and denied and over a limit are distinct", async (scene, sdk) => {
-    const [authority, key] = [makeAuthority("ours"), "hunter2-0123456789-lock"];
-    const [own, mine] = [authority.issue(), authority.issue()];
+    const [authority, key] = [await makeAuthority("ours"), "hunter2-0123456789-lock"];
+    const [own, mine] = [await authority.issue(), await authority.issue()];
     const tls = ["--tls-cert", own.certFile, "--tls-key", own.keyFile, "--tls-client-ca", authority.certFile];
     const keys = fileWith(`${key} * lock\n${key}2 * read\n`);
     const via = scene.own(await servePrivately([...tls, "--api-keys-file", keys, "--limit", "requests-per-lease=1"]));
@@ -234,7 +234,7 @@ conformance({ ttlMs: TTL, atOnce: 6 }, (test) => {
       { apiKey: `${key}3` },
       { apiKey: undefined },
       { certFile: undefined, keyFile: undefined },
-      { caFile: makeAuthority("theirs").certFile },
+      { caFile: (await makeAuthority("theirs")).certFile },
       { caFile: `${keys}.missing` },
     ];
     const errors = await Promise.all(changes.map((change) => failureOf(sdk.connect({ ...good, ...change }))));

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { type Client, connect } from "tenure";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { Coordinator } from "../support/coordinator.mjs";
-import { tenure } from "../support/process.mjs";
+import { startInTurn, tenure } from "../support/process.mjs";
 import { RedisServer } from "../support/redis.mjs";
 import { Relay } from "../support/relay.mjs";
 import { queueBehind, Script, started } from "../support/run.mjs";
@@ -12,9 +12,13 @@ let redis: RedisServer;
 let coordinator: Coordinator;
 let client: Client;
 
-function shell(address, name, script, flags = []) {
-  // A group of its own, as a shell would give it.
-  return tenure(["run", name, "--address", address, ...flags, "--", "sh", "-c", script], { detached: true });
+function shell(address, name, script, { flags = [], until = started } = {}) {
+  return startInTurn(async () => {
+    // A group of its own, as a shell would give it.
+    const wrapper = tenure(["run", name, "--address", address, ...flags, "--", "sh", "-c", script], { detached: true });
+    await until(wrapper);
+    return wrapper;
+  });
 }
 
 beforeAll(async () => {
@@ -83,7 +87,7 @@ describe.concurrent("the whole group gets TERM, and is gone before the next gran
   test.for(Object.keys(faults))("%s", async (name) => {
     const [ending, inflict] = faults[name];
     await using relay = await Relay.start(coordinator.port);
-    await using wrapper = shell(relay.address, name, Script.stubborn);
+    await using wrapper = await shell(relay.address, name, Script.stubborn);
     const command = await started(wrapper);
     const next = await queueBehind(client, name, command.pids);
     await inflict({ relay, wrapper, ...command });
@@ -97,7 +101,7 @@ describe.concurrent("the whole group gets TERM, and is gone before the next gran
 
 test.runIf(process.platform === "linux")("a group that `timeout` makes inside a script is ended too", async () => {
   const script = `timeout 40 sh -c 'trap "" TERM; echo "up 0 0 $PPID $$"; exec sleep 40'; true`;
-  await using wrapper = shell(coordinator.address, "timeout", script);
+  await using wrapper = await shell(coordinator.address, "timeout", script);
   const next = await queueBehind(client, "timeout", (await started(wrapper)).pids);
   wrapper.signal("SIGKILL");
   expect((await next.granted).survivors).toEqual([]);
@@ -118,9 +122,9 @@ describe.concurrent("a signal at the moment of the grant leaves nothing running:
     for (const delayMs of [0, 3, 10]) {
       const name = `${signal} after ${delayMs} ms;`;
       const lock = await client.acquire(name);
-      await using wrapper = shell(coordinator.address, name, "echo $$; exec sleep 40");
       const waiters = async () => (await client.locks({ prefix: name }).next()).value.waiters;
-      await expect.poll(waiters, { timeout: 30_000 }).toBe(1);
+      const until = () => expect.poll(waiters, { timeout: 30_000 }).toBe(1);
+      await using wrapper = await shell(coordinator.address, name, "echo $$; exec sleep 40", { until });
       const pids = [];
       wrapper.child.stdout.on("data", (text) => pids.push(Number(text)));
       const next = await queueBehind(client, name, pids);
@@ -136,8 +140,9 @@ describe.concurrent("a signal at the moment of the grant leaves nothing running:
 
 describe.concurrent("the lock", () => {
   test("of a killed wrapper is handed on while its TTL still has time to run", async () => {
-    await using wrapper = shell(coordinator.address, "handed on", Script.polite, ["--drop-grace", "1s"]);
-    await started(wrapper);
+    await using wrapper = await shell(coordinator.address, "handed on", Script.polite, {
+      flags: ["--drop-grace", "1s"],
+    });
     await wrapper.stop();
     // Silence alone would keep it for at least two thirds of the TTL.
     await client.withLock("handed on", { waitMs: TTL_MS / 2 }, ({ held }) => expect(held).toBe(true));
@@ -145,7 +150,9 @@ describe.concurrent("the lock", () => {
 
   test("is renewed while a command takes twice the TTL to act on TERM", async () => {
     const script = `trap "sleep 4; echo done; exit 7" TERM; ${Script.polite}`;
-    await using wrapper = shell(coordinator.address, "slow", script, ["--ttl", "2s", "--drop-grace", "2s"]);
+    await using wrapper = await shell(coordinator.address, "slow", script, {
+      flags: ["--ttl", "2s", "--drop-grace", "2s"],
+    });
     const next = await queueBehind(client, "slow", (await started(wrapper)).pids);
     wrapper.signal("SIGTERM");
     expect((await next.granted).survivors).toEqual([]);
@@ -183,7 +190,7 @@ describe.concurrent("a healthy command is left alone through", () => {
     const restarts = name.includes("restart");
     await using own = restarts ? await Coordinator.start({ redis, maxTtl: `${TTL_MS}ms` }) : undefined;
     await using relay = await Relay.start((own ?? coordinator).port);
-    await using wrapper = shell(relay.address, name, Script.polite);
+    await using wrapper = await shell(relay.address, name, Script.polite);
     const { watchdog } = await started(wrapper);
     await disturbances[name]({ relay, wrapper, watchdog, own });
     await sleep(TTL_MS);

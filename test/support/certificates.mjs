@@ -1,6 +1,7 @@
-import { generateKeyPairSync, randomBytes } from "node:crypto";
+import { generateKeyPair, randomBytes } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { promisify } from "node:util";
 import forge from "node-forge";
 import { temporaryDirectory } from "./process.mjs";
 
@@ -11,8 +12,8 @@ const LOOPBACK_NAMES = [
 ];
 
 /** A CA. It and what it issues have `cert` and `key` as PEM text, and `certFile` and `keyFile`. */
-export function makeAuthority(name) {
-  const authority = make(name, [{ name: "basicConstraints", cA: true }]);
+export async function makeAuthority(name) {
+  const authority = await make(name, [{ name: "basicConstraints", cA: true }]);
   const issue = ({ host, days } = {}) => {
     const altNames = host ? [{ type: 2, value: host }] : LOOPBACK_NAMES;
     return make("tenure", [{ name: "subjectAltName", altNames }], { name, key: authority.key }, days);
@@ -20,8 +21,9 @@ export function makeAuthority(name) {
   return { ...authority, issue };
 }
 
-function make(name, extensions, issuer, days = 1) {
-  const { publicKey, privateKey: key } = generateKeyPairSync("rsa", {
+async function make(name, extensions, issuer, days = 1) {
+  // Done synchronously, this would hold up the keepalives of the tests that run alongside.
+  const { publicKey, privateKey: key } = await promisify(generateKeyPair)("rsa", {
     modulusLength: 2048,
     publicKeyEncoding: { type: "spki", format: "pem" },
     privateKeyEncoding: { type: "pkcs8", format: "pem" },

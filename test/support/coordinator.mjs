@@ -1,4 +1,4 @@
-import { freePort, tenure } from "./process.mjs";
+import { freePort, startInTurn, tenure } from "./process.mjs";
 
 /** A real `tenure serve` process on loopback. */
 export class Coordinator {
@@ -8,12 +8,14 @@ export class Coordinator {
    */
   static async start({ redis, maxTtl = "3s", args = [], env } = {}) {
     const coordinator = new Coordinator();
-    coordinator.port = await freePort();
-    coordinator.address = `127.0.0.1:${coordinator.port}`;
     coordinator.env = { ...process.env, ...env };
     const store = redis ? ["--redis", redis.url ?? redis] : [];
-    coordinator.args = ["serve", "--listen", coordinator.address, "--max-ttl", maxTtl, ...store, ...args];
-    await coordinator.restart();
+    await startInTurn(async () => {
+      coordinator.port = await freePort();
+      coordinator.address = `127.0.0.1:${coordinator.port}`;
+      coordinator.args = ["serve", "--listen", coordinator.address, "--max-ttl", maxTtl, ...store, ...args];
+      await coordinator.restart();
+    });
     return coordinator;
   }
 

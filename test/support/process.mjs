@@ -95,6 +95,18 @@ export function tenure(args, options) {
   return new Process(process.execPath, [CLI, ...args], options);
 }
 
+let lastStart = Promise.resolve();
+
+/**
+ * Runs `start`, which resolves once its process is up, after all earlier ones. A crowd of new processes would starve
+ * the leases of running tests, above all if they are detached: Linux shares the CPU by session first.
+ */
+export function startInTurn(start) {
+  const started = lastStart.then(start);
+  lastStart = started.catch(() => {});
+  return started;
+}
+
 export function temporaryDirectory(parent = tmpdir()) {
   const directory = mkdtempSync(join(parent, "tenure-test-"));
   tellReaper({ remove: directory });

@@ -42,9 +42,6 @@ export function enqueue(client, name, options) {
 const LASTING_KEYS =
   /^(meta|token|handoffs|memos|memo_ends|jobs|job:\d+:(runs|history|failures|keys|set_aside:\d+|errors:\d+))$/;
 
-/** Coordinators start one at a time: a crowd of new processes would starve the leases of running tests. */
-let lastStart = Promise.resolve();
-
 /** One test's namespace, and all that the test starts. */
 class Scene {
   namespace = randomUUID();
@@ -102,9 +99,7 @@ class Scene {
   /** A coordinator that this test may break. It reaches Redis by `via`, if given. */
   async startCoordinator({ via } = {}) {
     const redis = via ? `redis://${via.address}` : this.redis;
-    const started = lastStart.then(() => Coordinator.start({ redis, maxTtl: `${this.ttlMs}ms` }));
-    lastStart = started.catch(() => {});
-    return this.own(await started);
+    return this.own(await Coordinator.start({ redis, maxTtl: `${this.ttlMs}ms` }));
   }
 
   own(stoppable) {

@@ -5,9 +5,9 @@ import { freePort } from "./process.mjs";
 import { RedisServer } from "./redis.mjs";
 
 /** Certificates for Redis servers and for their clients, with the settings and flags that use them. */
-export function makeRedisTls() {
-  const authority = makeAuthority("redis");
-  const [server, client] = [authority.issue(), authority.issue()];
+export async function makeRedisTls() {
+  const authority = await makeAuthority("redis");
+  const [server, client] = [await authority.issue(), await authority.issue()];
   const trust = ["--redis-ca", authority.certFile];
   const settings = {
     "tls-cert-file": server.certFile,

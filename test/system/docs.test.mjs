@@ -76,8 +76,8 @@ const scripts = [
 test.for(scripts.filter(([, code]) => !/^npm /.test(code) && !/protoc|pip /.test(code)))(
   "commands in %s succeed",
   async ([, code]) => {
-    const [options, authority, secure] = [project(), makeAuthority("docs"), `127.0.0.1:${await freePort()}`];
-    const { cert, key } = authority.issue();
+    const [options, authority, secure] = [project(), await makeAuthority("docs"), `127.0.0.1:${await freePort()}`];
+    const { cert, key } = await authority.issue();
     const files = {
       tenure: WRAPPER,
       "backup.sh": "#!/bin/sh\n",

@@ -9,9 +9,9 @@ import { command, fileWith, reloadAfter, servePrivately } from "../../support/pr
 import { temporaryDirectory } from "../../support/process.mjs";
 import { RawClient } from "../../support/raw-client.mjs";
 
-const [ca, otherCa] = [makeAuthority("ours"), makeAuthority("theirs")];
-const [pair, named, expired] = [ca.issue(), ca.issue({ host: "locks.test" }), ca.issue({ days: -1 })];
-const stranger = otherCa.issue();
+const [ca, otherCa] = [await makeAuthority("ours"), await makeAuthority("theirs")];
+const [pair, named, expired] = [await ca.issue(), await ca.issue({ host: "locks.test" }), await ca.issue({ days: -1 })];
+const stranger = await otherCa.issue();
 const caFile = ca.certFile;
 const serving = ({ certFile, keyFile }) => ["--tls-cert", certFile, "--tls-key", keyFile];
 const presenting = ({ certFile, keyFile }) => ({ caFile, certFile, keyFile });
@@ -79,7 +79,7 @@ describe.concurrent("TLS", () => {
     const hold = client.hold("a", { ttlMs: 30_000 });
     await hold.granted();
 
-    const next = ca.issue();
+    const next = await ca.issue();
     const write = (cert, key) => () => {
       writeFileSync(next.certFile, cert);
       writeFileSync(next.keyFile, key);

@@ -105,8 +105,12 @@ test("it is live while Redis is away, ready only with it, and ready in a recover
 });
 
 test("the status needs what the API needs, while probes and metrics need nothing", async () => {
-  const [authority, key] = [makeAuthority("ours"), "hunter2-0123456789-read"];
-  const [own, client, stranger] = [authority.issue(), authority.issue(), makeAuthority("theirs").issue()];
+  const [authority, key] = [await makeAuthority("ours"), "hunter2-0123456789-read"];
+  const [own, client, stranger] = [
+    await authority.issue(),
+    await authority.issue(),
+    await (await makeAuthority("theirs")).issue(),
+  ];
   const tls = ["--tls-cert", own.certFile, "--tls-key", own.keyFile, "--tls-client-ca", authority.certFile];
   await using server = await servePrivately([...HTTP, ...tls, "--api-keys-file", fileWith(`${key} shop read\n`)]);
   const status = async (path, { cert, key } = {}, bearer) =>

@@ -5,7 +5,7 @@ import { RedisServer } from "../../support/redis.mjs";
 import { expectServes, makeRedisTls } from "../../support/secure-redis.mjs";
 
 const SECRET = "hunter2";
-const tls = makeRedisTls();
+const tls = await makeRedisTls();
 
 async function expectRefusal(url, cause, args = []) {
   const result = await tenure(["serve", "--listen", "127.0.0.1:0", "--redis", url, ...args]).exited;

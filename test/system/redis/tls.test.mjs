@@ -8,7 +8,7 @@ import { until } from "../../support/topologies/index.mjs";
 
 vi.setConfig({ testTimeout: 180_000 });
 
-const tls = makeRedisTls();
+const tls = await makeRedisTls();
 const USER = ["--user", "locks", "on", ">hunter2"];
 
 test.concurrent("Sentinel works over mutual TLS, with ACL users that have only what doctor asks for", async () => {
