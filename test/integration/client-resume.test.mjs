@@ -36,7 +36,7 @@ async function holdersOf(client, name) {
 }
 
 test("five waiters keep their order through a hold of 20 TTLs, though one reconnects", async (scene) => {
-  const ttlMs = 1_500;
+  const ttlMs = 2_500;
   const relay = await scene.relay();
   // Only the waiters' leases are short: it is their renewals that the length of the hold puts to the test.
   const lock = await (await scene.client()).acquire("x");

@@ -2,9 +2,12 @@ import { once } from "node:events";
 import { readdirSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { freePort, temporaryDirectory, tenure } from "../support/process.mjs";
 import { RedisServer } from "../support/redis.mjs";
+
+// These tests only start processes, and more at once would starve the leases of other files' tests.
+vi.setConfig({ maxConcurrency: 2 });
 
 const SECRET = "hunter2";
 
