@@ -5,6 +5,7 @@ import { describe, expect, test } from "vitest";
 import { connect } from "../../dist/clients/typescript/index.js";
 import { Coordinator } from "../support/coordinator.mjs";
 import { temporaryDirectory, tenure } from "../support/process.mjs";
+import { eventually } from "../support/scene.mjs";
 import { watchServer } from "../support/socket.mjs";
 
 const LISTENING = /^listening on (.+)\n/m;
@@ -68,7 +69,7 @@ describe.concurrent("the private Redis", () => {
     await server.waitFor(/Redis ended.*Redis is running/s);
     const queued = {};
     const next = rival.acquire("job", { onQueued: (status) => Object.assign(queued, { status }) });
-    await expect.poll(() => queued.status, { timeout: 20_000 }).toEqual({ position: 1, recoveryMs: 0 });
+    await eventually(() => expect(queued.status).toEqual({ position: 1, recoveryMs: 0 }), { timeout: 20_000 });
     expect(lock.held).toBe(true);
     await lock.release();
     expect((await next).token).toBeGreaterThan(lock.token);

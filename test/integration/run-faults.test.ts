@@ -6,6 +6,7 @@ import { startInTurn, tenure } from "../support/process.mjs";
 import { RedisServer } from "../support/redis.mjs";
 import { Relay } from "../support/relay.mjs";
 import { queueBehind, Script, started } from "../support/run.mjs";
+import { eventually } from "../support/scene.mjs";
 
 const TTL_MS = 6_000;
 let redis: RedisServer;
@@ -123,7 +124,7 @@ describe.concurrent("a signal at the moment of the grant leaves nothing running:
       const name = `${signal} after ${delayMs} ms;`;
       const lock = await client.acquire(name);
       const waiters = async () => (await client.locks({ prefix: name }).next()).value.waiters;
-      const until = () => expect.poll(waiters, { timeout: 30_000 }).toBe(1);
+      const until = () => eventually(async () => expect(await waiters()).toBe(1), { timeout: 30_000 });
       await using wrapper = await shell(coordinator.address, name, "echo $$; exec sleep 40", { until });
       const pids = [];
       wrapper.child.stdout.on("data", (text) => pids.push(Number(text)));

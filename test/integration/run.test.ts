@@ -7,6 +7,7 @@ import { Coordinator } from "../support/coordinator.mjs";
 import { freePort, temporaryDirectory, tenure } from "../support/process.mjs";
 import { RedisServer } from "../support/redis.mjs";
 import { isRunning, queueBehind, Script, started, tenureOnTerminal } from "../support/run.mjs";
+import { eventually } from "../support/scene.mjs";
 
 let redis: RedisServer;
 let coordinator: Coordinator;
@@ -14,7 +15,7 @@ let client: Client;
 const run = (args, options?) => tenure(["run", "--address", coordinator.address, ...args], options);
 const shell = (name, script, flags = []) => run([name, ...flags, "--", "sh", "-c", script]);
 const waiters = async (prefix) => (await client.locks({ prefix }).next()).value?.waiters;
-const untilQueued = (name) => expect.poll(() => waiters(name), { timeout: 30_000 }).toBe(1);
+const untilQueued = (name) => eventually(async () => expect(await waiters(name)).toBe(1), { timeout: 30_000 });
 const linux = process.platform === "linux";
 
 beforeAll(async () => {
@@ -74,7 +75,7 @@ describe.concurrent("the command", () => {
   test("keeps the lock while its background processes run", async () => {
     const wrapper = shell("background", 'sleep 40 & echo "up $TENURE_FENCING_TOKEN $PPID $$ $!"; exit 3');
     const { pids } = await started(wrapper);
-    await expect.poll(() => isRunning(pids[0]), { timeout: 30_000 }).toBe(false);
+    await eventually(() => expect(isRunning(pids[0])).toBe(false), { timeout: 30_000 });
     const next = await queueBehind(client, "background", pids);
     expect(await waiters("background")).toBe(1);
     wrapper.signal("SIGINT");

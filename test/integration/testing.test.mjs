@@ -4,6 +4,7 @@ import { describe, expect, test } from "vitest";
 import { connect } from "../../dist/clients/typescript/index.js";
 import { startServer } from "../../dist/src/testing/index.js";
 import { Process, ROOT, temporaryDirectory } from "../support/process.mjs";
+import { eventually } from "../support/scene.mjs";
 import { watchServer } from "../support/socket.mjs";
 
 function userTest(body, env) {
@@ -36,7 +37,7 @@ describe.concurrent("tenure/testing", () => {
   test("a forgotten server lets the process end, and cleans up", async ({ expect }) => {
     const { TMPDIR, user } = userTest("");
     expect((await user.exited).code).toBe(0);
-    await expect.poll(() => readdirSync(TMPDIR), { timeout: 20_000 }).toEqual([]);
+    await eventually(() => expect(readdirSync(TMPDIR)).toEqual([]), { timeout: 20_000 });
   });
 
   test("nothing is left when the test's process group is killed", async ({ expect }) => {
@@ -46,6 +47,6 @@ describe.concurrent("tenure/testing", () => {
     const redis = await watchServer(join(TMPDIR, readdirSync(TMPDIR)[0], "private-redis/redis.sock"));
     process.kill(-user.pid, "SIGKILL");
     await Promise.all([coordinator.closed, redis.closed]);
-    await expect.poll(() => readdirSync(TMPDIR), { timeout: 20_000 }).toEqual([]);
+    await eventually(() => expect(readdirSync(TMPDIR)).toEqual([]), { timeout: 20_000 });
   });
 });

@@ -12,9 +12,9 @@ export const sdk = createRequire(import.meta.url)(ROOT);
 /** The TTL of a scene's clients, and its coordinators' maximum, unless the file gives another. */
 export const TTL = 3_000;
 
-/** For state that announces no event. */
-export function eventually(assertion) {
-  return vi.waitFor(assertion, { timeout: 15_000, interval: 25 });
+/** For state that announces no event. `expect.poll` fails by chance among concurrent tests, when a sibling has just ended. */
+export function eventually(assertion, { timeout = 15_000, interval = 25 } = {}) {
+  return vi.waitFor(assertion, { timeout, interval });
 }
 
 /** Resolves with the error of a promise that must reject. */

@@ -14,7 +14,7 @@ import { startPgBouncer } from "../support/pgbouncer.mjs";
 import { PostgresServer } from "../support/postgres.mjs";
 import { RedisServer } from "../support/redis.mjs";
 import { Relay } from "../support/relay.mjs";
-import { failureOf } from "../support/scene.mjs";
+import { eventually, failureOf } from "../support/scene.mjs";
 
 let tenure;
 beforeAll(async () => {
@@ -92,9 +92,9 @@ describe.each(Object.entries(STORES))("%s", (kind, open) => {
     kind === "MariaDB" ? "information_schema.innodb_trx WHERE trx_state = 'LOCK WAIT'" : "pg_locks WHERE NOT granted";
   // MariaDB refreshes that table only after 100 ms without a read.
   const untilWaiting = (count) =>
-    expect
-      .poll(async () => rowsOf(await store.pool.query(`SELECT 1 FROM ${waiting}`)), { interval: 150, timeout: 15_000 })
-      .toHaveLength(count);
+    eventually(async () => expect(rowsOf(await store.pool.query(`SELECT 1 FROM ${waiting}`))).toHaveLength(count), {
+      interval: 150,
+    });
   beforeAll(async () => {
     store = await open();
   });
