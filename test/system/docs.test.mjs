@@ -63,6 +63,7 @@ test.for(samples("ts", "js"))("a program in %s runs, and exits by itself", async
 /** Starts each `serve` in the background, waits until it listens, and stops it as the sample ends. */
 const WRAPPER = `#!/bin/sh
 [ "$1" = serve ] || exec "${process.execPath}" "${CLI}" "$@"
+: >"serve.$$"
 HOME=$(mktemp -d "$PWD/XXX") "${process.execPath}" "${CLI}" "$@" >"serve.$$" 2>&1 &
 echo $! >>pids
 until grep -q "^listening on" "serve.$$"; do kill -0 $! || { cat "serve.$$" >&2; exit 1; }; sleep 0.05; done
