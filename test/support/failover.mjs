@@ -11,15 +11,6 @@ function connectPatiently(options) {
   return until("a coordinator to answer", () => sdk.connect(options));
 }
 
-let lastStart = Promise.resolve();
-
-/** A crowd of new processes would starve the leases of running tests. */
-function startInTurn(redis, maxTtl) {
-  const started = lastStart.then(() => redis.startCoordinator({ maxTtl }));
-  lastStart = started.catch(() => {});
-  return started;
-}
-
 /** A topology, its coordinators and their clients, for one test to break. */
 export class Deployment {
   #clients = [];
@@ -28,7 +19,7 @@ export class Deployment {
     const deployment = Object.assign(new Deployment(), { ttlMs, redis: await kind.start(options) });
     try {
       await deployment.#create(namespaces);
-      const start = () => startInTurn(deployment.redis, `${ttlMs}ms`);
+      const start = () => deployment.redis.startCoordinator({ maxTtl: `${ttlMs}ms` });
       deployment.coordinators = await Promise.all(Array.from({ length: coordinators }, start));
     } catch (error) {
       await deployment[Symbol.asyncDispose]();
@@ -63,7 +54,7 @@ export class Deployment {
 
   /** A namespace's first window is as long as the maximum TTL that it is created with. */
   async #create(namespaces) {
-    await using first = await startInTurn(this.redis, "2s");
+    await using first = await this.redis.startCoordinator({ maxTtl: "2s" });
     const create = async (namespace) => {
       const client = await connectPatiently({ address: first.address, namespace });
       await client.acquire("first").finally(() => client.close());

@@ -13,16 +13,11 @@ export async function memoryOf(process) {
   return Number((await process.waitFor(new RegExp(`^memory ${reading}: (\\d+) bytes`, "m")))[1]);
 }
 
-/** Coordinators start one at a time: a crowd of new processes would starve the leases of running tests. */
-let lastStart = Promise.resolve();
-
 /** A probed coordinator. Without `redis` it runs a private one, which grants at once. */
 export async function startLimited(limits = {}, { redis, maxTtl = "30s", env } = {}) {
   const args = Object.entries(limits).flatMap(([name, value]) => ["--limit", `${name}=${value}`]);
   if (!redis) args.push("--data-dir", temporaryDirectory());
-  const started = lastStart.then(() => Coordinator.start({ redis, maxTtl, args, env: { ...PROBED, ...env } }));
-  lastStart = started.catch(() => {});
-  const coordinator = await started;
+  const coordinator = await Coordinator.start({ redis, maxTtl, args, env: { ...PROBED, ...env } });
   coordinator.client = (namespace) => new RawClient(coordinator.address, namespace);
   coordinator.memory = () => memoryOf(coordinator.process);
   return coordinator;
