@@ -4,6 +4,8 @@ import type { Owner } from "./store.js";
 
 export const MIN_TTL_MS = 500;
 const DEFAULT_TTL_MS = 10_000;
+/** In less, a client could not tell a break from an ordinary pause of its own. */
+const MIN_DEFAULT_GRACE_MS = 500;
 const MAX_OWNER_TEXT_BYTES = 256;
 
 /** What a client asks for when it opens a lease. */
@@ -43,7 +45,7 @@ export function agreeTerms(proposal: Proposal, maxTtlMs: number, holdsLocks: boo
       `the TTL must be from ${MIN_TTL_MS} ms to this namespace's maximum of ${maxTtlMs} ms, not ${ttlMs} ms`,
     );
   }
-  const askedGraceMs = proposal.graceMs ?? Math.floor(ttlMs / 3);
+  const askedGraceMs = proposal.graceMs ?? Math.max(Math.floor(ttlMs / 3), MIN_DEFAULT_GRACE_MS);
   const graceMs = holdsLocks ? Math.min(askedGraceMs, ttlMs) : askedGraceMs;
   if (graceMs < 0 || graceMs > ttlMs) {
     throw invalid(`the drop grace must be from 0 to the TTL of ${ttlMs} ms, not ${graceMs} ms`);

@@ -1,4 +1,5 @@
 import { type Claim, type Job, type Run, RunState } from "../../clients/typescript/gen/tenure/v1/job.js";
+import { itemKey } from "../coordinator/jobs/items.js";
 import type { JobRecord, RunRecord } from "../coordinator/jobs/records.js";
 import type { Claim as ClaimRecord } from "../coordinator/jobs/workers.js";
 import { fromLua } from "../coordinator/store.js";
@@ -13,20 +14,32 @@ const STATES = {
 
 const toDate = (ms: number | undefined) => (ms === undefined ? undefined : new Date(ms));
 
-export function toClaim({ token, runId, scheduledAt, key, produces, attempts, entries }: ClaimRecord): Claim {
+export function toClaim(namespace: string, job: string, claim: ClaimRecord): Claim {
+  const { token, runId, scheduledAt, key, produces, attempts, entries } = claim;
   return {
     token: BigInt(token),
     runId,
     scheduledAt: toDate(scheduledAt),
     key,
     produceAttempt: produces ? attempts + 1 : 0,
-    items: fromLua(entries).map(([text, failed]) => ({ text, attempt: failed + 1 })),
+    items: fromLua(entries).map(([text, failed, copy]) => ({
+      text,
+      attempt: failed + 1,
+      key: itemKey({ namespace, job, runId }, text, copy),
+    })),
   };
 }
 
 export function toJob(job: JobRecord): Job {
-  const { schedule = "", nextAt, current, last } = job;
-  return { ...job, schedule, nextAt: toDate(nextAt), current: current && toRun(current), last: last && toRun(last) };
+  const { schedule = "", dialect = "", nextAt, current, last } = job;
+  return {
+    ...job,
+    schedule,
+    dialect,
+    nextAt: toDate(nextAt),
+    current: current && toRun(current),
+    last: last && toRun(last),
+  };
 }
 
 export function toRun(run: RunRecord): Run {

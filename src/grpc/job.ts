@@ -1,6 +1,8 @@
 import { fromDuration } from "../../clients/typescript/duration.js";
 import type { JobServiceServer } from "../../clients/typescript/gen/tenure/v1/job.js";
-import { changeRun, defineJob, deleteJob, oncePer, triggerRun } from "../coordinator/jobs/manage.js";
+import { defineJob } from "../coordinator/jobs/define.js";
+import { changeRun, deleteJob, triggerRun } from "../coordinator/jobs/manage.js";
+import { oncePer } from "../coordinator/jobs/once-per.js";
 import { listJobs, listRuns, listSetAside } from "../coordinator/jobs/records.js";
 import type { Workers } from "../coordinator/jobs/workers.js";
 import { type CallContext, unary } from "./call.js";
@@ -48,7 +50,7 @@ export function jobService(context: CallContext, workers: Workers): JobServiceSe
           failures: report.failures,
         },
       });
-      return { claim: claim && toClaim(claim) };
+      return { claim: claim && toClaim(namespace, same.name, claim) };
     }),
     addItems: unary(context, async ({ workerToken, claimToken, ...same }, namespace) => {
       await workers.addItems(namespace, { ...same, worker: String(workerToken), claim: String(claimToken) });
@@ -70,8 +72,14 @@ export function jobService(context: CallContext, workers: Workers): JobServiceSe
       runs: (await listRuns(coordinator, namespace, name, runId)).map(toRun),
     })),
     listSetAside: unary(context, (query, namespace) => listSetAside(coordinator, namespace, query)),
-    oncePer: unary(context, ({ name, period, token }, namespace) =>
-      oncePer(coordinator, namespace, { name, periodMs: fromDuration(period) ?? 0, token }),
+    oncePer: unary(context, ({ name, period, waited, token, requestId }, namespace) =>
+      oncePer(coordinator, namespace, {
+        name,
+        periodMs: fromDuration(period) ?? 0,
+        waitedMs: fromDuration(waited) ?? 0,
+        token,
+        requestId: requestId || undefined,
+      }),
     ),
   };
 }

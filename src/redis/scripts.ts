@@ -63,6 +63,6 @@ export const scripts = {
   sequences: calls(...MEMOS, "sequences/operations"),
   jobs: calls(
     ...MEMOS,
-    ...inFolder("jobs", "record", "runs", "items", "claims", "outcomes", "work", "manage", "view", "period"),
+    ...inFolder("jobs", "record", "copies", "runs", "items", "claims", "outcomes", "work", "manage", "view", "period"),
   ),
 };

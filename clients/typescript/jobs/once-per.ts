@@ -16,6 +16,12 @@ export async function oncePer(calls: Calls, name: string, options: OncePerOption
   checkKeys(options, ["periodMs", "lock", "signal"]);
   checkMs("periodMs", options.periodMs ?? Number.NaN, YEAR_MS);
   checkSignal(options.signal);
-  const request = { name, period: toDuration(options.periodMs), token: options.lock?.token };
+  const request = {
+    name,
+    period: toDuration(options.periodMs),
+    token: options.lock?.token,
+    requestId: 0n,
+    waited: undefined,
+  };
   return (await calls.patiently(JobServiceService.oncePer, request, options.signal)).due;
 }

@@ -75,5 +75,7 @@ export function toDefinition<Item>(name: string, options: JobOptions<Item>): Def
     maxAttempts,
     backoff: toDuration(backoffMs),
     keepSettings,
+    clearSchedule: false,
+    dialect: "",
   };
 }

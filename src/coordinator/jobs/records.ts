@@ -27,6 +27,7 @@ export interface RunRecord {
 export interface JobRecord {
   name: string;
   schedule?: string;
+  dialect?: string;
   timeZone: string;
   nextAt?: number;
   workers: number;

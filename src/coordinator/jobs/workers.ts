@@ -31,7 +31,8 @@ export interface Claim {
   produces?: boolean;
   /** The failed attempts to produce the run. */
   attempts: number;
-  entries: LuaList<[text: string, failedAttempts: number]>;
+  /** `copy` counts the run's equal items, from 1. */
+  entries: LuaList<[text: string, failedAttempts: number, copy: number]>;
 }
 
 /** A scheduled time has come. No time up to `floor` may run: Redis could have forgotten that it did. */

@@ -85,21 +85,27 @@ func (RunState) EnumDescriptor() ([]byte, []int) {
 	return file_tenure_v1_job_proto_rawDescGZIP(), []int{0}
 }
 
+// A setting that is empty, zero or absent keeps its stored value. A new job starts with the defaults given here.
 type DefineJobRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	// Five-field cron, or Quartz. Empty: on demand only.
+	// A cron expression. Default: on demand only.
 	Schedule string `protobuf:"bytes,2,opt,name=schedule,proto3" json:"schedule,omitempty"`
-	// An IANA name. Empty: UTC.
+	// An IANA name. Default: UTC.
 	TimeZone string `protobuf:"bytes,3,opt,name=time_zone,json=timeZone,proto3" json:"time_zone,omitempty"`
-	// How late a scheduled run may start, from 1 s. Absent: any time until the next is due.
+	// How late a scheduled run may start, from 1 s. Default: any time until the next is due.
 	CatchUp *durationpb.Duration `protobuf:"bytes,4,opt,name=catch_up,json=catchUp,proto3" json:"catch_up,omitempty"`
-	// For each item, and for producing the list. Up to 1,000. Zero: 3.
+	// For each item, and for producing the list. Up to 1,000. Default: 3.
 	MaxAttempts uint32 `protobuf:"varint,5,opt,name=max_attempts,json=maxAttempts,proto3" json:"max_attempts,omitempty"`
-	// The pause after a first failure. It doubles with each further one, up to an hour. Absent: 1 s.
+	// The pause after a first failure. It doubles with each further one, up to an hour. Default: 1 s.
 	Backoff *durationpb.Duration `protobuf:"bytes,6,opt,name=backoff,proto3" json:"backoff,omitempty"`
-	// Changes nothing if the job exists. For a worker that only consumes, and knows nothing of the schedule.
-	KeepSettings  bool `protobuf:"varint,7,opt,name=keep_settings,json=keepSettings,proto3" json:"keep_settings,omitempty"`
+	// Ignored.
+	KeepSettings bool `protobuf:"varint,7,opt,name=keep_settings,json=keepSettings,proto3" json:"keep_settings,omitempty"`
+	// Makes the job run on demand only. Not with `schedule`.
+	ClearSchedule bool `protobuf:"varint,8,opt,name=clear_schedule,json=clearSchedule,proto3" json:"clear_schedule,omitempty"`
+	// How to read `schedule`, and only with it: "cron", "spring" or "quartz". Empty: an expression that the common
+	// readers take in different ways is refused.
+	Dialect       string `protobuf:"bytes,9,opt,name=dialect,proto3" json:"dialect,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -181,6 +187,20 @@ func (x *DefineJobRequest) GetKeepSettings() bool {
 		return x.KeepSettings
 	}
 	return false
+}
+
+func (x *DefineJobRequest) GetClearSchedule() bool {
+	if x != nil {
+		return x.ClearSchedule
+	}
+	return false
+}
+
+func (x *DefineJobRequest) GetDialect() string {
+	if x != nil {
+		return x.Dialect
+	}
+	return ""
 }
 
 type DefineJobResponse struct {
@@ -1070,7 +1090,9 @@ type Job struct {
 	// Absent if none is under way.
 	Current *Run `protobuf:"bytes,8,opt,name=current,proto3" json:"current,omitempty"`
 	// The one that ended last.
-	Last          *Run `protobuf:"bytes,9,opt,name=last,proto3" json:"last,omitempty"`
+	Last *Run `protobuf:"bytes,9,opt,name=last,proto3" json:"last,omitempty"`
+	// As given with `schedule`, or empty.
+	Dialect       string `protobuf:"bytes,10,opt,name=dialect,proto3" json:"dialect,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1166,6 +1188,13 @@ func (x *Job) GetLast() *Run {
 		return x.Last
 	}
 	return nil
+}
+
+func (x *Job) GetDialect() string {
+	if x != nil {
+		return x.Dialect
+	}
+	return ""
 }
 
 type Run struct {
@@ -1524,14 +1553,19 @@ func (x *ListSetAsideResponse) GetItems() []*ListSetAsideResponse_Item {
 	return nil
 }
 
+// Work that is due is recorded as begun if the request has a `request_id` or a `token`. With neither, it only asks.
 type OncePerRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// A lock's name.
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	// From 1 s to 366 days. A command is due after this long, less a quarter of it or a minute, whichever is shorter.
+	// From 1 s to 366 days.
 	Period *durationpb.Duration `protobuf:"bytes,2,opt,name=period,proto3" json:"period,omitempty"`
-	// Of a current grant of the lock. With it, a command that is due is recorded as begun. Absent: only ask.
-	Token         *int64 `protobuf:"varint,3,opt,name=token,proto3,oneof" json:"token,omitempty"`
+	// Of a grant of the lock. The call is refused with LOCK_LOST if the work is due and that grant has ended.
+	Token *int64 `protobuf:"varint,3,opt,name=token,proto3,oneof" json:"token,omitempty"`
+	// Random and not zero, new for each call and the same for its retries, which then get the same answer.
+	RequestId uint64 `protobuf:"varint,4,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	// How long the caller has waited since its own clock started it, as for the lock. Absent: not at all.
+	Waited        *durationpb.Duration `protobuf:"bytes,5,opt,name=waited,proto3" json:"waited,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1585,6 +1619,20 @@ func (x *OncePerRequest) GetToken() int64 {
 		return *x.Token
 	}
 	return 0
+}
+
+func (x *OncePerRequest) GetRequestId() uint64 {
+	if x != nil {
+		return x.RequestId
+	}
+	return 0
+}
+
+func (x *OncePerRequest) GetWaited() *durationpb.Duration {
+	if x != nil {
+		return x.Waited
+	}
+	return nil
 }
 
 type OncePerResponse struct {
@@ -1760,7 +1808,9 @@ type Claim_Item struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Text  string                 `protobuf:"bytes,1,opt,name=text,proto3" json:"text,omitempty"`
 	// From 1.
-	Attempt       uint32 `protobuf:"varint,2,opt,name=attempt,proto3" json:"attempt,omitempty"`
+	Attempt uint32 `protobuf:"varint,2,opt,name=attempt,proto3" json:"attempt,omitempty"`
+	// An idempotency key of 32 hex digits: the same on every delivery of this item, and on no other item.
+	Key           string `protobuf:"bytes,3,opt,name=key,proto3" json:"key,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1807,6 +1857,13 @@ func (x *Claim_Item) GetAttempt() uint32 {
 		return x.Attempt
 	}
 	return 0
+}
+
+func (x *Claim_Item) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
 }
 
 type TriggerRunRequest_Items struct {
@@ -1910,7 +1967,7 @@ var File_tenure_v1_job_proto protoreflect.FileDescriptor
 
 const file_tenure_v1_job_proto_rawDesc = "" +
 	"\n" +
-	"\x13tenure/v1/job.proto\x12\ttenure.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1btenure/v1/lock_status.proto\"\x92\x02\n" +
+	"\x13tenure/v1/job.proto\x12\ttenure.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1btenure/v1/lock_status.proto\"\xd3\x02\n" +
 	"\x10DefineJobRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
 	"\bschedule\x18\x02 \x01(\tR\bschedule\x12\x1b\n" +
@@ -1918,7 +1975,9 @@ const file_tenure_v1_job_proto_rawDesc = "" +
 	"\bcatch_up\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\acatchUp\x12!\n" +
 	"\fmax_attempts\x18\x05 \x01(\rR\vmaxAttempts\x123\n" +
 	"\abackoff\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\abackoff\x12#\n" +
-	"\rkeep_settings\x18\a \x01(\bR\fkeepSettings\"4\n" +
+	"\rkeep_settings\x18\a \x01(\bR\fkeepSettings\x12%\n" +
+	"\x0eclear_schedule\x18\b \x01(\bR\rclearSchedule\x12\x18\n" +
+	"\adialect\x18\t \x01(\tR\adialect\"4\n" +
 	"\x11DefineJobResponse\x12\x1f\n" +
 	"\vworker_lock\x18\x01 \x01(\tR\n" +
 	"workerLock\"\xaa\x03\n" +
@@ -1941,17 +2000,18 @@ const file_tenure_v1_job_proto_rawDesc = "" +
 	"\bfailures\x18\x04 \x03(\v2\x1e.tenure.v1.WorkRequest.FailureR\bfailuresB\b\n" +
 	"\x06_error\"6\n" +
 	"\fWorkResponse\x12&\n" +
-	"\x05claim\x18\x01 \x01(\v2\x10.tenure.v1.ClaimR\x05claim\"\x9e\x02\n" +
+	"\x05claim\x18\x01 \x01(\v2\x10.tenure.v1.ClaimR\x05claim\"\xb0\x02\n" +
 	"\x05Claim\x12\x14\n" +
 	"\x05token\x18\x01 \x01(\x03R\x05token\x12\x15\n" +
 	"\x06run_id\x18\x02 \x01(\tR\x05runId\x12=\n" +
 	"\fscheduled_at\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\vscheduledAt\x12\x15\n" +
 	"\x03key\x18\x04 \x01(\tH\x00R\x03key\x88\x01\x01\x12'\n" +
 	"\x0fproduce_attempt\x18\x05 \x01(\rR\x0eproduceAttempt\x12+\n" +
-	"\x05items\x18\x06 \x03(\v2\x15.tenure.v1.Claim.ItemR\x05items\x1a4\n" +
+	"\x05items\x18\x06 \x03(\v2\x15.tenure.v1.Claim.ItemR\x05items\x1aF\n" +
 	"\x04Item\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\tR\x04text\x12\x18\n" +
-	"\aattempt\x18\x02 \x01(\rR\aattemptB\x06\n" +
+	"\aattempt\x18\x02 \x01(\rR\aattempt\x12\x10\n" +
+	"\x03key\x18\x03 \x01(\tR\x03keyB\x06\n" +
 	"\x04_key\"\x97\x01\n" +
 	"\x0fAddItemsRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12!\n" +
@@ -1991,7 +2051,7 @@ const file_tenure_v1_job_proto_rawDesc = "" +
 	"page_token\x18\x01 \x01(\tR\tpageToken\"^\n" +
 	"\x10ListJobsResponse\x12\"\n" +
 	"\x04jobs\x18\x01 \x03(\v2\x0e.tenure.v1.JobR\x04jobs\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xb1\x02\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xcb\x02\n" +
 	"\x03Job\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
 	"\bschedule\x18\x02 \x01(\tR\bschedule\x12\x1b\n" +
@@ -2003,7 +2063,9 @@ const file_tenure_v1_job_proto_rawDesc = "" +
 	"\vfailed_runs\x18\a \x01(\rR\n" +
 	"failedRuns\x12(\n" +
 	"\acurrent\x18\b \x01(\v2\x0e.tenure.v1.RunR\acurrent\x12\"\n" +
-	"\x04last\x18\t \x01(\v2\x0e.tenure.v1.RunR\x04last\"\xee\x03\n" +
+	"\x04last\x18\t \x01(\v2\x0e.tenure.v1.RunR\x04last\x12\x18\n" +
+	"\adialect\x18\n" +
+	" \x01(\tR\adialect\"\xee\x03\n" +
 	"\x03Run\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12)\n" +
 	"\x05state\x18\x02 \x01(\x0e2\x13.tenure.v1.RunStateR\x05state\x12=\n" +
@@ -2036,11 +2098,14 @@ const file_tenure_v1_job_proto_rawDesc = "" +
 	"\x05items\x18\x02 \x03(\v2$.tenure.v1.ListSetAsideResponse.ItemR\x05items\x1a0\n" +
 	"\x04Item\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\tR\x04text\x12\x14\n" +
-	"\x05error\x18\x02 \x01(\tR\x05error\"|\n" +
+	"\x05error\x18\x02 \x01(\tR\x05error\"\xce\x01\n" +
 	"\x0eOncePerRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x121\n" +
 	"\x06period\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x06period\x12\x19\n" +
-	"\x05token\x18\x03 \x01(\x03H\x00R\x05token\x88\x01\x01B\b\n" +
+	"\x05token\x18\x03 \x01(\x03H\x00R\x05token\x88\x01\x01\x12\x1d\n" +
+	"\n" +
+	"request_id\x18\x04 \x01(\x04R\trequestId\x121\n" +
+	"\x06waited\x18\x05 \x01(\v2\x19.google.protobuf.DurationR\x06waitedB\b\n" +
 	"\x06_token\"#\n" +
 	"\x0fOncePerResponse\x12\x10\n" +
 	"\x03due\x18\x01 \x01(\bR\x03due*\xb5\x01\n" +
@@ -2140,34 +2205,35 @@ var file_tenure_v1_job_proto_depIdxs = []int32{
 	19, // 17: tenure.v1.ListRunsResponse.runs:type_name -> tenure.v1.Run
 	30, // 18: tenure.v1.ListSetAsideResponse.items:type_name -> tenure.v1.ListSetAsideResponse.Item
 	31, // 19: tenure.v1.OncePerRequest.period:type_name -> google.protobuf.Duration
-	26, // 20: tenure.v1.WorkRequest.Report.failures:type_name -> tenure.v1.WorkRequest.Failure
-	1,  // 21: tenure.v1.JobService.DefineJob:input_type -> tenure.v1.DefineJobRequest
-	3,  // 22: tenure.v1.JobService.Work:input_type -> tenure.v1.WorkRequest
-	6,  // 23: tenure.v1.JobService.AddItems:input_type -> tenure.v1.AddItemsRequest
-	8,  // 24: tenure.v1.JobService.TriggerRun:input_type -> tenure.v1.TriggerRunRequest
-	10, // 25: tenure.v1.JobService.RetryRun:input_type -> tenure.v1.RetryRunRequest
-	12, // 26: tenure.v1.JobService.CancelRun:input_type -> tenure.v1.CancelRunRequest
-	14, // 27: tenure.v1.JobService.DeleteJob:input_type -> tenure.v1.DeleteJobRequest
-	16, // 28: tenure.v1.JobService.ListJobs:input_type -> tenure.v1.ListJobsRequest
-	20, // 29: tenure.v1.JobService.ListRuns:input_type -> tenure.v1.ListRunsRequest
-	22, // 30: tenure.v1.JobService.ListSetAside:input_type -> tenure.v1.ListSetAsideRequest
-	24, // 31: tenure.v1.JobService.OncePer:input_type -> tenure.v1.OncePerRequest
-	2,  // 32: tenure.v1.JobService.DefineJob:output_type -> tenure.v1.DefineJobResponse
-	4,  // 33: tenure.v1.JobService.Work:output_type -> tenure.v1.WorkResponse
-	7,  // 34: tenure.v1.JobService.AddItems:output_type -> tenure.v1.AddItemsResponse
-	9,  // 35: tenure.v1.JobService.TriggerRun:output_type -> tenure.v1.TriggerRunResponse
-	11, // 36: tenure.v1.JobService.RetryRun:output_type -> tenure.v1.RetryRunResponse
-	13, // 37: tenure.v1.JobService.CancelRun:output_type -> tenure.v1.CancelRunResponse
-	15, // 38: tenure.v1.JobService.DeleteJob:output_type -> tenure.v1.DeleteJobResponse
-	17, // 39: tenure.v1.JobService.ListJobs:output_type -> tenure.v1.ListJobsResponse
-	21, // 40: tenure.v1.JobService.ListRuns:output_type -> tenure.v1.ListRunsResponse
-	23, // 41: tenure.v1.JobService.ListSetAside:output_type -> tenure.v1.ListSetAsideResponse
-	25, // 42: tenure.v1.JobService.OncePer:output_type -> tenure.v1.OncePerResponse
-	32, // [32:43] is the sub-list for method output_type
-	21, // [21:32] is the sub-list for method input_type
-	21, // [21:21] is the sub-list for extension type_name
-	21, // [21:21] is the sub-list for extension extendee
-	0,  // [0:21] is the sub-list for field type_name
+	31, // 20: tenure.v1.OncePerRequest.waited:type_name -> google.protobuf.Duration
+	26, // 21: tenure.v1.WorkRequest.Report.failures:type_name -> tenure.v1.WorkRequest.Failure
+	1,  // 22: tenure.v1.JobService.DefineJob:input_type -> tenure.v1.DefineJobRequest
+	3,  // 23: tenure.v1.JobService.Work:input_type -> tenure.v1.WorkRequest
+	6,  // 24: tenure.v1.JobService.AddItems:input_type -> tenure.v1.AddItemsRequest
+	8,  // 25: tenure.v1.JobService.TriggerRun:input_type -> tenure.v1.TriggerRunRequest
+	10, // 26: tenure.v1.JobService.RetryRun:input_type -> tenure.v1.RetryRunRequest
+	12, // 27: tenure.v1.JobService.CancelRun:input_type -> tenure.v1.CancelRunRequest
+	14, // 28: tenure.v1.JobService.DeleteJob:input_type -> tenure.v1.DeleteJobRequest
+	16, // 29: tenure.v1.JobService.ListJobs:input_type -> tenure.v1.ListJobsRequest
+	20, // 30: tenure.v1.JobService.ListRuns:input_type -> tenure.v1.ListRunsRequest
+	22, // 31: tenure.v1.JobService.ListSetAside:input_type -> tenure.v1.ListSetAsideRequest
+	24, // 32: tenure.v1.JobService.OncePer:input_type -> tenure.v1.OncePerRequest
+	2,  // 33: tenure.v1.JobService.DefineJob:output_type -> tenure.v1.DefineJobResponse
+	4,  // 34: tenure.v1.JobService.Work:output_type -> tenure.v1.WorkResponse
+	7,  // 35: tenure.v1.JobService.AddItems:output_type -> tenure.v1.AddItemsResponse
+	9,  // 36: tenure.v1.JobService.TriggerRun:output_type -> tenure.v1.TriggerRunResponse
+	11, // 37: tenure.v1.JobService.RetryRun:output_type -> tenure.v1.RetryRunResponse
+	13, // 38: tenure.v1.JobService.CancelRun:output_type -> tenure.v1.CancelRunResponse
+	15, // 39: tenure.v1.JobService.DeleteJob:output_type -> tenure.v1.DeleteJobResponse
+	17, // 40: tenure.v1.JobService.ListJobs:output_type -> tenure.v1.ListJobsResponse
+	21, // 41: tenure.v1.JobService.ListRuns:output_type -> tenure.v1.ListRunsResponse
+	23, // 42: tenure.v1.JobService.ListSetAside:output_type -> tenure.v1.ListSetAsideResponse
+	25, // 43: tenure.v1.JobService.OncePer:output_type -> tenure.v1.OncePerResponse
+	33, // [33:44] is the sub-list for method output_type
+	22, // [22:33] is the sub-list for method input_type
+	22, // [22:22] is the sub-list for extension type_name
+	22, // [22:22] is the sub-list for extension extendee
+	0,  // [0:22] is the sub-list for field type_name
 }
 
 func init() { file_tenure_v1_job_proto_init() }

@@ -41,7 +41,7 @@ const (
 // A job's name is any text of 1 to 480 bytes. An item is text of up to 64 KiB, which the SDKs write as JSON. A call
 // that fails as unavailable is safe to repeat.
 type JobServiceClient interface {
-	// Creates a job or replaces its settings. A worker calls it after each grant, since Redis may have forgotten.
+	// Creates a job, or changes the settings that are given. A worker calls it after each grant, since Redis may have forgotten.
 	DefineJob(ctx context.Context, in *DefineJobRequest, opts ...grpc.CallOption) (*DefineJobResponse, error)
 	// Reports on the worker's last claim, and waits up to 2 s for its next.
 	//
@@ -64,7 +64,7 @@ type JobServiceClient interface {
 	ListRuns(ctx context.Context, in *ListRunsRequest, opts ...grpc.CallOption) (*ListRunsResponse, error)
 	// One page of the items that a run has set aside.
 	ListSetAside(ctx context.Context, in *ListSetAsideRequest, opts ...grpc.CallOption) (*ListSetAsideResponse, error)
-	// For commands that each host starts by its own clock: whether one is due, given when it last began.
+	// For work that each host starts by its own clock: whether this caller is the one to do it in this period.
 	OncePer(ctx context.Context, in *OncePerRequest, opts ...grpc.CallOption) (*OncePerResponse, error)
 }
 
@@ -195,7 +195,7 @@ func (c *jobServiceClient) OncePer(ctx context.Context, in *OncePerRequest, opts
 // A job's name is any text of 1 to 480 bytes. An item is text of up to 64 KiB, which the SDKs write as JSON. A call
 // that fails as unavailable is safe to repeat.
 type JobServiceServer interface {
-	// Creates a job or replaces its settings. A worker calls it after each grant, since Redis may have forgotten.
+	// Creates a job, or changes the settings that are given. A worker calls it after each grant, since Redis may have forgotten.
 	DefineJob(context.Context, *DefineJobRequest) (*DefineJobResponse, error)
 	// Reports on the worker's last claim, and waits up to 2 s for its next.
 	//
@@ -218,7 +218,7 @@ type JobServiceServer interface {
 	ListRuns(context.Context, *ListRunsRequest) (*ListRunsResponse, error)
 	// One page of the items that a run has set aside.
 	ListSetAside(context.Context, *ListSetAsideRequest) (*ListSetAsideResponse, error)
-	// For commands that each host starts by its own clock: whether one is due, given when it last began.
+	// For work that each host starts by its own clock: whether this caller is the one to do it in this period.
 	OncePer(context.Context, *OncePerRequest) (*OncePerResponse, error)
 	mustEmbedUnimplementedJobServiceServer()
 }

@@ -1021,7 +1021,7 @@ type LeaseRequest_Open struct {
 	Stream uint32 `protobuf:"varint,2,opt,name=stream,proto3" json:"stream,omitempty"`
 	// From 500 ms to the namespace's maximum. Absent: 10 s, or that maximum if it is lower.
 	Ttl *durationpb.Duration `protobuf:"bytes,3,opt,name=ttl,proto3" json:"ttl,omitempty"`
-	// How long the lease outlives a drop, from 0 to the TTL. Absent: a third of the TTL.
+	// How long the lease outlives a drop, from 0 to the TTL. Absent: a third of the TTL, and at least 500 ms.
 	DropGrace *durationpb.Duration `protobuf:"bytes,4,opt,name=drop_grace,json=dropGrace,proto3" json:"drop_grace,omitempty"`
 	Owner     *Owner               `protobuf:"bytes,5,opt,name=owner,proto3" json:"owner,omitempty"`
 	// Each is answered with `granted`, `queued` or `refused`, in the frame that has `opened`.
@@ -1182,7 +1182,7 @@ func (x *LeaseRequest_Acquire) GetOptions() *LockOptions {
 	return nil
 }
 
-// The lease was renewed by `open`. These terms replace any earlier ones.
+// The lease was renewed by `open`. These terms replace any earlier ones, so a shorter TTL cuts the deadline.
 type LeaseResponse_Opened struct {
 	state             protoimpl.MessageState `protogen:"open.v1"`
 	LeaseId           string                 `protobuf:"bytes,1,opt,name=lease_id,json=leaseId,proto3" json:"lease_id,omitempty"`

@@ -1,4 +1,4 @@
--- The items of the run under way. An entry is { text, attempts made }.
+-- The items of the run under way. An entry is { text as stored, attempts made }.
 --
 -- One that failed waits in `retries` for its backoff. One whose worker vanished waits in `suspects`: nobody knows yet
 -- whether it was the cause, so it will run alone in its process, and only a death there counts against it.

@@ -40,9 +40,12 @@ function operations.trigger()
   if refusal then return refusal end
 
   local run = runs.new(job, input.runId)
-  run.key, run.request, run.sealed = input.key, input.request, input.items ~= nil
+  run.key, run.request = input.key, input.request
   if input.key then redis.call('ZADD', used, now, input.key) end
-  if input.items then runs.append(job, run, input.items) end
+  if input.items then
+    runs.append(job, run, input.items)
+    runs.seal(job, run)
+  end
   runs.enqueue(job, run)
   return { created = true }
 end

@@ -6,7 +6,7 @@ local VANISHED = 'its worker stopped or lost its lease'
 
 -- A list is consumed whole or not at all. With a message, the attempt counts as failed.
 local function drop_list(job, run, message)
-  redis.call('UNLINK', runs.key(job, run, 'items'))
+  redis.call('UNLINK', runs.key(job, run, 'items'), runs.key(job, run, 'copies'))
   run.total = 0
   if not message then return end
   run.attempts, run.error = run.attempts + 1, message
@@ -22,8 +22,7 @@ function outcomes.reported(job, run, claim)
   if claim.produces then
     if report.error then return drop_list(job, run, report.error) end
     if report.count ~= run.total then return drop_list(job, run, 'Redis does not have the whole list') end
-    run.sealed, run.error = true, nil
-    return
+    return runs.seal(job, run)
   end
   local tried, errors = math.min(report.count, #claim.entries), {}
   for _, failure in ipairs(report.failures) do errors[failure.index + 1] = failure.error end

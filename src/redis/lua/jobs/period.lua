@@ -1,19 +1,33 @@
--- Whether a command is due, given when it last began. With the token of a grant of the same name, it also begins.
+-- Whether work is due in this period. A call with a `caller` also records that it has begun.
+--
+-- A period counts from when its run was due, and not from when it began, so a late run does not push out the next.
+
+local function last_run()
+  local began, caller = string.match(memos.get('began:' .. input.name) or '', '^(%d+):(%d+)$')
+  if not began then return nil end
+  -- The first release wrote no time due, and may have written `began` since this one did.
+  local due = string.match(memos.get('due:' .. input.name) or '', '^' .. began .. ':(%d+)$')
+  return { began = tonumber(began), due = tonumber(due or began), caller = caller }
+end
 
 function operations.once_per()
   if recovery.active then return refuse('RECOVERING') end
-  local field = 'began:' .. input.name
-  local began, token = string.match(memos.get(field) or '', '^(%d+):(%d+)$')
-  -- A retry finds its own token.
-  if began and token == input.token then return { due = true } end
-  if began and now - began < input.periodMs - math.min(input.periodMs / 4, 60000) then
-    return { due = false, agoMs = now - began }
-  end
-  if not input.token then return { due = true } end
+  local last, asked, period = last_run(), now - input.waitedMs, input.periodMs
+  -- A retry finds its own id.
+  if last and last.caller == input.caller then return { due = true } end
+  -- A run that began while this caller waited has done its work too.
+  if last and (asked <= last.began or asked < last.due + period - input.toleranceMs) then return { due = false } end
+  if not input.caller then return { due = true } end
 
-  if not holders.find(input.name, tonumber(input.token)) then return refuse('LOCK_LOST', 'the grant has ended') end
+  if input.token and not holders.find(input.name, tonumber(input.token)) then
+    return refuse('LOCK_LOST', 'the grant has ended')
+  end
   if access.full then return refuse('STORE_FULL') end
-  if not memos.have_room(field, input.maxMemos) then return over_limit('sequences') end
-  memos.set(field, string.format('%d:', now) .. input.token, input.periodMs)
+  if not memos.have_room('began:' .. input.name, input.maxMemos) then return over_limit('sequences') end
+  -- Up to half a period late, it is the run that was due. After that it starts a new rhythm.
+  local due = last and asked < last.due + period * 1.5 and math.min(asked, last.due + period) or asked
+  local kept_ms = math.ceil(period * 1.5)
+  memos.set('began:' .. input.name, string.format('%d:', now) .. input.caller, kept_ms)
+  memos.set('due:' .. input.name, string.format('%d:%d', now, due), kept_ms)
   return { due = true }
 end

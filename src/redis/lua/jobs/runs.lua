@@ -20,7 +20,8 @@ function runs.save(job, run)
   hashes.put(runs_of(job), run.id, run)
 end
 
--- A run's lists: `items` that nobody has claimed yet, and those `set_aside` with their `errors`.
+-- A run's `items` that nobody has claimed yet, those `set_aside` with their `errors`, and until its list is whole, the
+-- count of `copies` of each.
 function runs.key(job, run, list)
   return jobs.key(job, list .. ':' .. run.number)
 end
@@ -47,7 +48,7 @@ function runs.start(job, run)
 end
 
 function runs.discard(job, run)
-  redis.call('UNLINK', runs.key(job, run, 'items'), runs.key(job, run, 'set_aside'), runs.key(job, run, 'errors'))
+  for part in string.gmatch('items set_aside errors copies', '%S+') do redis.call('UNLINK', runs.key(job, run, part)) end
   hashes.put(runs_of(job), run.id, false)
 end
 
@@ -83,8 +84,13 @@ function runs.finish_if_over(job, run)
   end
 end
 
+function runs.seal(job, run)
+  run.sealed, run.error = true, nil
+  redis.call('UNLINK', runs.key(job, run, 'copies'))
+end
+
 function runs.append(job, run, items)
-  call_in_chunks('RPUSH', runs.key(job, run, 'items'), items)
+  call_in_chunks('RPUSH', runs.key(job, run, 'items'), copies.number(runs.key(job, run, 'copies'), items))
   run.total = run.total + #items
   for _, text in ipairs(items) do run.longest = math.max(run.longest or 0, #text) end
   runs.save(job, run)

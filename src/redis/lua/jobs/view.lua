@@ -27,8 +27,9 @@ end
 function operations.list_set_aside()
   return on_run(latest_failure, function(job, run)
     local last = input.offset + batch_room(run, 500) - 1
-    return { runId = run.id, total = run.setAside,
-      items = redis.call('LRANGE', runs.key(job, run, 'set_aside'), input.offset, last),
+    local texts = redis.call('LRANGE', runs.key(job, run, 'set_aside'), input.offset, last)
+    for i, stored in ipairs(texts) do texts[i] = copies.read(stored) end
+    return { runId = run.id, total = run.setAside, items = texts,
       errors = redis.call('LRANGE', runs.key(job, run, 'errors'), input.offset, last) }
   end)
 end

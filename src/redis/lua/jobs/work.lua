@@ -28,8 +28,12 @@ local function start_next(job)
 end
 
 local function offer(job, claim)
-  local run = runs.find(job, job.current)
-  return { claim = { token = claim.token, produces = claim.produces, entries = claim.entries, runId = run.id,
+  local run, entries = runs.find(job, job.current), {}
+  for i, entry in ipairs(claim.entries) do
+    local text, copy = copies.read(entry[1])
+    entries[i] = { text, entry[2], copy }
+  end
+  return { claim = { token = claim.token, produces = claim.produces, entries = entries, runId = run.id,
     scheduledAt = run.scheduledAt, key = run.key, attempts = run.attempts } }
 end
 

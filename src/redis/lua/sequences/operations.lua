@@ -1,6 +1,12 @@
 -- A sequence is a counter, and the epoch in which it was seeded. Its values go up to 2^63, so they stay text here.
+--
+-- A block is taken to be used later, so the caller's database may not show it when the idle counter is seeded again.
+-- The end of the last block therefore outlives the counter, until a seed has passed it.
+
+local BLOCK_KEPT_MS = 10 * 366 * 24 * 3600 * 1000
 
 local counter_field, epoch_field = 'sequence:' .. input.name, 'seeded:' .. input.name
+local block_field = 'block:' .. input.name
 local this_epoch
 
 local function is_seeded()
@@ -23,8 +29,14 @@ local function seed()
   end
   if access.full then return refuse('STORE_FULL') end
   if not memos.have_room(counter_field, input.maxMemos) then return over_limit('sequences') end
-  local stored = redis.call('HGET', keys.memos, counter_field)
-  local highest = stored and is_above(stored, input.seed.highest) and stored or input.seed.highest
+  local stored, block_end = unpack(redis.call('HMGET', keys.memos, counter_field, block_field))
+  local highest = input.seed.highest
+  if block_end and is_above(block_end, highest) then
+    highest = block_end
+  elseif block_end then
+    memos.keep(block_field, 0)
+  end
+  if stored and is_above(stored, highest) then highest = stored end
   memos.set(counter_field, highest, input.idleMs)
   memos.set(epoch_field, this_epoch, input.idleMs)
 end
@@ -42,5 +54,7 @@ function operations.take()
   end
   memos.keep(counter_field, input.idleMs)
   memos.keep(epoch_field, input.idleMs)
-  return { last = redis.call('HGET', keys.memos, counter_field) }
+  local last = redis.call('HGET', keys.memos, counter_field)
+  if input.count ~= '1' then memos.set(block_field, last, BLOCK_KEPT_MS) end
+  return { last = last }
 end

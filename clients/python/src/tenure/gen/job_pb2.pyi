@@ -27,7 +27,7 @@ RUN_STATE_FAILED: RunState
 RUN_STATE_CANCELLED: RunState
 
 class DefineJobRequest(_message.Message):
-    __slots__ = ("name", "schedule", "time_zone", "catch_up", "max_attempts", "backoff", "keep_settings")
+    __slots__ = ("name", "schedule", "time_zone", "catch_up", "max_attempts", "backoff", "keep_settings", "clear_schedule", "dialect")
     NAME_FIELD_NUMBER: _ClassVar[int]
     SCHEDULE_FIELD_NUMBER: _ClassVar[int]
     TIME_ZONE_FIELD_NUMBER: _ClassVar[int]
@@ -35,6 +35,8 @@ class DefineJobRequest(_message.Message):
     MAX_ATTEMPTS_FIELD_NUMBER: _ClassVar[int]
     BACKOFF_FIELD_NUMBER: _ClassVar[int]
     KEEP_SETTINGS_FIELD_NUMBER: _ClassVar[int]
+    CLEAR_SCHEDULE_FIELD_NUMBER: _ClassVar[int]
+    DIALECT_FIELD_NUMBER: _ClassVar[int]
     name: str
     schedule: str
     time_zone: str
@@ -42,7 +44,9 @@ class DefineJobRequest(_message.Message):
     max_attempts: int
     backoff: _duration_pb2.Duration
     keep_settings: bool
-    def __init__(self, name: _Optional[str] = ..., schedule: _Optional[str] = ..., time_zone: _Optional[str] = ..., catch_up: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., max_attempts: _Optional[int] = ..., backoff: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., keep_settings: bool = ...) -> None: ...
+    clear_schedule: bool
+    dialect: str
+    def __init__(self, name: _Optional[str] = ..., schedule: _Optional[str] = ..., time_zone: _Optional[str] = ..., catch_up: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., max_attempts: _Optional[int] = ..., backoff: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., keep_settings: bool = ..., clear_schedule: bool = ..., dialect: _Optional[str] = ...) -> None: ...
 
 class DefineJobResponse(_message.Message):
     __slots__ = ("worker_lock",)
@@ -93,12 +97,14 @@ class WorkResponse(_message.Message):
 class Claim(_message.Message):
     __slots__ = ("token", "run_id", "scheduled_at", "key", "produce_attempt", "items")
     class Item(_message.Message):
-        __slots__ = ("text", "attempt")
+        __slots__ = ("text", "attempt", "key")
         TEXT_FIELD_NUMBER: _ClassVar[int]
         ATTEMPT_FIELD_NUMBER: _ClassVar[int]
+        KEY_FIELD_NUMBER: _ClassVar[int]
         text: str
         attempt: int
-        def __init__(self, text: _Optional[str] = ..., attempt: _Optional[int] = ...) -> None: ...
+        key: str
+        def __init__(self, text: _Optional[str] = ..., attempt: _Optional[int] = ..., key: _Optional[str] = ...) -> None: ...
     TOKEN_FIELD_NUMBER: _ClassVar[int]
     RUN_ID_FIELD_NUMBER: _ClassVar[int]
     SCHEDULED_AT_FIELD_NUMBER: _ClassVar[int]
@@ -209,7 +215,7 @@ class ListJobsResponse(_message.Message):
     def __init__(self, jobs: _Optional[_Iterable[_Union[Job, _Mapping]]] = ..., next_page_token: _Optional[str] = ...) -> None: ...
 
 class Job(_message.Message):
-    __slots__ = ("name", "schedule", "time_zone", "next_at", "workers", "queued_runs", "failed_runs", "current", "last")
+    __slots__ = ("name", "schedule", "time_zone", "next_at", "workers", "queued_runs", "failed_runs", "current", "last", "dialect")
     NAME_FIELD_NUMBER: _ClassVar[int]
     SCHEDULE_FIELD_NUMBER: _ClassVar[int]
     TIME_ZONE_FIELD_NUMBER: _ClassVar[int]
@@ -219,6 +225,7 @@ class Job(_message.Message):
     FAILED_RUNS_FIELD_NUMBER: _ClassVar[int]
     CURRENT_FIELD_NUMBER: _ClassVar[int]
     LAST_FIELD_NUMBER: _ClassVar[int]
+    DIALECT_FIELD_NUMBER: _ClassVar[int]
     name: str
     schedule: str
     time_zone: str
@@ -228,7 +235,8 @@ class Job(_message.Message):
     failed_runs: int
     current: Run
     last: Run
-    def __init__(self, name: _Optional[str] = ..., schedule: _Optional[str] = ..., time_zone: _Optional[str] = ..., next_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., workers: _Optional[int] = ..., queued_runs: _Optional[int] = ..., failed_runs: _Optional[int] = ..., current: _Optional[_Union[Run, _Mapping]] = ..., last: _Optional[_Union[Run, _Mapping]] = ...) -> None: ...
+    dialect: str
+    def __init__(self, name: _Optional[str] = ..., schedule: _Optional[str] = ..., time_zone: _Optional[str] = ..., next_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., workers: _Optional[int] = ..., queued_runs: _Optional[int] = ..., failed_runs: _Optional[int] = ..., current: _Optional[_Union[Run, _Mapping]] = ..., last: _Optional[_Union[Run, _Mapping]] = ..., dialect: _Optional[str] = ...) -> None: ...
 
 class Run(_message.Message):
     __slots__ = ("id", "state", "scheduled_at", "key", "created_at", "started_at", "ended_at", "total", "done", "set_aside", "retries", "error", "workers")
@@ -300,14 +308,18 @@ class ListSetAsideResponse(_message.Message):
     def __init__(self, run_id: _Optional[str] = ..., items: _Optional[_Iterable[_Union[ListSetAsideResponse.Item, _Mapping]]] = ...) -> None: ...
 
 class OncePerRequest(_message.Message):
-    __slots__ = ("name", "period", "token")
+    __slots__ = ("name", "period", "token", "request_id", "waited")
     NAME_FIELD_NUMBER: _ClassVar[int]
     PERIOD_FIELD_NUMBER: _ClassVar[int]
     TOKEN_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    WAITED_FIELD_NUMBER: _ClassVar[int]
     name: str
     period: _duration_pb2.Duration
     token: int
-    def __init__(self, name: _Optional[str] = ..., period: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., token: _Optional[int] = ...) -> None: ...
+    request_id: int
+    waited: _duration_pb2.Duration
+    def __init__(self, name: _Optional[str] = ..., period: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., token: _Optional[int] = ..., request_id: _Optional[int] = ..., waited: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ...) -> None: ...
 
 class OncePerResponse(_message.Message):
     __slots__ = ("due",)

@@ -34,24 +34,32 @@ export enum RunState {
   CANCELLED = 6,
 }
 
+/** A setting that is empty, zero or absent keeps its stored value. A new job starts with the defaults given here. */
 export interface DefineJobRequest {
   name: string;
-  /** Five-field cron, or Quartz. Empty: on demand only. */
+  /** A cron expression. Default: on demand only. */
   schedule: string;
-  /** An IANA name. Empty: UTC. */
+  /** An IANA name. Default: UTC. */
   timeZone: string;
-  /** How late a scheduled run may start, from 1 s. Absent: any time until the next is due. */
+  /** How late a scheduled run may start, from 1 s. Default: any time until the next is due. */
   catchUp:
     | Duration
     | undefined;
-  /** For each item, and for producing the list. Up to 1,000. Zero: 3. */
+  /** For each item, and for producing the list. Up to 1,000. Default: 3. */
   maxAttempts: number;
-  /** The pause after a first failure. It doubles with each further one, up to an hour. Absent: 1 s. */
+  /** The pause after a first failure. It doubles with each further one, up to an hour. Default: 1 s. */
   backoff:
     | Duration
     | undefined;
-  /** Changes nothing if the job exists. For a worker that only consumes, and knows nothing of the schedule. */
+  /** Ignored. */
   keepSettings: boolean;
+  /** Makes the job run on demand only. Not with `schedule`. */
+  clearSchedule: boolean;
+  /**
+   * How to read `schedule`, and only with it: "cron", "spring" or "quartz". Empty: an expression that the common
+   * readers take in different ways is refused.
+   */
+  dialect: string;
 }
 
 export interface DefineJobResponse {
@@ -114,6 +122,8 @@ export interface Claim_Item {
   text: string;
   /** From 1. */
   attempt: number;
+  /** An idempotency key of 32 hex digits: the same on every delivery of this item, and on no other item. */
+  key: string;
 }
 
 export interface AddItemsRequest {
@@ -205,7 +215,11 @@ export interface Job {
     | Run
     | undefined;
   /** The one that ended last. */
-  last: Run | undefined;
+  last:
+    | Run
+    | undefined;
+  /** As given with `schedule`, or empty. */
+  dialect: string;
 }
 
 export interface Run {
@@ -257,15 +271,22 @@ export interface ListSetAsideResponse_Item {
   error: string;
 }
 
+/** Work that is due is recorded as begun if the request has a `request_id` or a `token`. With neither, it only asks. */
 export interface OncePerRequest {
   /** A lock's name. */
   name: string;
-  /** From 1 s to 366 days. A command is due after this long, less a quarter of it or a minute, whichever is shorter. */
+  /** From 1 s to 366 days. */
   period:
     | Duration
     | undefined;
-  /** Of a current grant of the lock. With it, a command that is due is recorded as begun. Absent: only ask. */
-  token?: bigint | undefined;
+  /** Of a grant of the lock. The call is refused with LOCK_LOST if the work is due and that grant has ended. */
+  token?:
+    | bigint
+    | undefined;
+  /** Random and not zero, new for each call and the same for its retries, which then get the same answer. */
+  requestId: bigint;
+  /** How long the caller has waited since its own clock started it, as for the lock. Absent: not at all. */
+  waited: Duration | undefined;
 }
 
 export interface OncePerResponse {
@@ -281,6 +302,8 @@ function createBaseDefineJobRequest(): DefineJobRequest {
     maxAttempts: 0,
     backoff: undefined,
     keepSettings: false,
+    clearSchedule: false,
+    dialect: "",
   };
 }
 
@@ -306,6 +329,12 @@ export const DefineJobRequest: MessageFns<DefineJobRequest> = {
     }
     if (message.keepSettings !== false) {
       writer.uint32(56).bool(message.keepSettings);
+    }
+    if (message.clearSchedule !== false) {
+      writer.uint32(64).bool(message.clearSchedule);
+    }
+    if (message.dialect !== "") {
+      writer.uint32(74).string(message.dialect);
     }
     return writer;
   },
@@ -377,6 +406,22 @@ export const DefineJobRequest: MessageFns<DefineJobRequest> = {
             }
 
             message.keepSettings = reader.bool();
+            continue;
+          }
+          case 8: {
+            if (tag !== 64) {
+              break;
+            }
+
+            message.clearSchedule = reader.bool();
+            continue;
+          }
+          case 9: {
+            if (tag !== 74) {
+              break;
+            }
+
+            message.dialect = reader.string();
             continue;
           }
         }
@@ -832,7 +877,7 @@ export const Claim: MessageFns<Claim> = {
 };
 
 function createBaseClaim_Item(): Claim_Item {
-  return { text: "", attempt: 0 };
+  return { text: "", attempt: 0, key: "" };
 }
 
 export const Claim_Item: MessageFns<Claim_Item> = {
@@ -842,6 +887,9 @@ export const Claim_Item: MessageFns<Claim_Item> = {
     }
     if (message.attempt !== 0) {
       writer.uint32(16).uint32(message.attempt);
+    }
+    if (message.key !== "") {
+      writer.uint32(26).string(message.key);
     }
     return writer;
   },
@@ -873,6 +921,14 @@ export const Claim_Item: MessageFns<Claim_Item> = {
             }
 
             message.attempt = reader.uint32();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.key = reader.string();
             continue;
           }
         }
@@ -1602,6 +1658,7 @@ function createBaseJob(): Job {
     failedRuns: 0,
     current: undefined,
     last: undefined,
+    dialect: "",
   };
 }
 
@@ -1633,6 +1690,9 @@ export const Job: MessageFns<Job> = {
     }
     if (message.last !== undefined) {
       Run.encode(message.last, writer.uint32(74).fork()).join();
+    }
+    if (message.dialect !== "") {
+      writer.uint32(82).string(message.dialect);
     }
     return writer;
   },
@@ -1720,6 +1780,14 @@ export const Job: MessageFns<Job> = {
             }
 
             message.last = Run.decode(reader, reader.uint32());
+            continue;
+          }
+          case 10: {
+            if (tag !== 82) {
+              break;
+            }
+
+            message.dialect = reader.string();
             continue;
           }
         }
@@ -2213,7 +2281,7 @@ export const ListSetAsideResponse_Item: MessageFns<ListSetAsideResponse_Item> = 
 };
 
 function createBaseOncePerRequest(): OncePerRequest {
-  return { name: "", period: undefined, token: undefined };
+  return { name: "", period: undefined, token: undefined, requestId: 0n, waited: undefined };
 }
 
 export const OncePerRequest: MessageFns<OncePerRequest> = {
@@ -2229,6 +2297,15 @@ export const OncePerRequest: MessageFns<OncePerRequest> = {
         throw new globalThis.Error("value provided for field message.token of type int64 too large");
       }
       writer.uint32(24).int64(message.token);
+    }
+    if (message.requestId !== 0n) {
+      if (BigInt.asUintN(64, message.requestId) !== message.requestId) {
+        throw new globalThis.Error("value provided for field message.requestId of type uint64 too large");
+      }
+      writer.uint32(32).uint64(message.requestId);
+    }
+    if (message.waited !== undefined) {
+      Duration.encode(message.waited, writer.uint32(42).fork()).join();
     }
     return writer;
   },
@@ -2268,6 +2345,22 @@ export const OncePerRequest: MessageFns<OncePerRequest> = {
             }
 
             message.token = reader.int64() as bigint;
+            continue;
+          }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.requestId = reader.uint64() as bigint;
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.waited = Duration.decode(reader, reader.uint32());
             continue;
           }
         }
@@ -2337,7 +2430,7 @@ export const OncePerResponse: MessageFns<OncePerResponse> = {
  */
 export type JobServiceService = typeof JobServiceService;
 export const JobServiceService = {
-  /** Creates a job or replaces its settings. A worker calls it after each grant, since Redis may have forgotten. */
+  /** Creates a job, or changes the settings that are given. A worker calls it after each grant, since Redis may have forgotten. */
   defineJob: {
     path: "/tenure.v1.JobService/DefineJob" as const,
     requestStream: false as const,
@@ -2443,7 +2536,7 @@ export const JobServiceService = {
       Buffer.from(ListSetAsideResponse.encode(value).finish()),
     responseDeserialize: (value: Buffer): ListSetAsideResponse => ListSetAsideResponse.decode(value),
   },
-  /** For commands that each host starts by its own clock: whether one is due, given when it last began. */
+  /** For work that each host starts by its own clock: whether this caller is the one to do it in this period. */
   oncePer: {
     path: "/tenure.v1.JobService/OncePer" as const,
     requestStream: false as const,
@@ -2456,7 +2549,7 @@ export const JobServiceService = {
 } as const;
 
 export interface JobServiceServer extends UntypedServiceImplementation {
-  /** Creates a job or replaces its settings. A worker calls it after each grant, since Redis may have forgotten. */
+  /** Creates a job, or changes the settings that are given. A worker calls it after each grant, since Redis may have forgotten. */
   defineJob: handleUnaryCall<DefineJobRequest, DefineJobResponse>;
   /**
    * Reports on the worker's last claim, and waits up to 2 s for its next.
@@ -2481,12 +2574,12 @@ export interface JobServiceServer extends UntypedServiceImplementation {
   listRuns: handleUnaryCall<ListRunsRequest, ListRunsResponse>;
   /** One page of the items that a run has set aside. */
   listSetAside: handleUnaryCall<ListSetAsideRequest, ListSetAsideResponse>;
-  /** For commands that each host starts by its own clock: whether one is due, given when it last began. */
+  /** For work that each host starts by its own clock: whether this caller is the one to do it in this period. */
   oncePer: handleUnaryCall<OncePerRequest, OncePerResponse>;
 }
 
 export interface JobServiceClient extends Client {
-  /** Creates a job or replaces its settings. A worker calls it after each grant, since Redis may have forgotten. */
+  /** Creates a job, or changes the settings that are given. A worker calls it after each grant, since Redis may have forgotten. */
   defineJob(
     request: DefineJobRequest,
     callback: (error: ServiceError | null, response: DefineJobResponse) => void,
@@ -2648,7 +2741,7 @@ export interface JobServiceClient extends Client {
     options: Partial<CallOptions>,
     callback: (error: ServiceError | null, response: ListSetAsideResponse) => void,
   ): ClientUnaryCall;
-  /** For commands that each host starts by its own clock: whether one is due, given when it last began. */
+  /** For work that each host starts by its own clock: whether this caller is the one to do it in this period. */
   oncePer(
     request: OncePerRequest,
     callback: (error: ServiceError | null, response: OncePerResponse) => void,

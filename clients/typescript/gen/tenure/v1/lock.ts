@@ -146,7 +146,7 @@ export interface LeaseRequest_Open {
   ttl:
     | Duration
     | undefined;
-  /** How long the lease outlives a drop, from 0 to the TTL. Absent: a third of the TTL. */
+  /** How long the lease outlives a drop, from 0 to the TTL. Absent: a third of the TTL, and at least 500 ms. */
   dropGrace: Duration | undefined;
   owner:
     | Owner
@@ -183,7 +183,7 @@ export interface LeaseResponse {
   revoked: LeaseResponse_Revoked[];
 }
 
-/** The lease was renewed by `open`. These terms replace any earlier ones. */
+/** The lease was renewed by `open`. These terms replace any earlier ones, so a shorter TTL cuts the deadline. */
 export interface LeaseResponse_Opened {
   leaseId: string;
   ttl: Duration | undefined;

@@ -67,6 +67,26 @@ private static final long serialVersionUID = 0L;
      * @return The attempt.
      */
     int getAttempt();
+
+    /**
+     * <pre>
+     * An idempotency key of 32 hex digits: the same on every delivery of this item, and on no other item.
+     * </pre>
+     *
+     * <code>string key = 3 [json_name = "key"];</code>
+     * @return The key.
+     */
+    java.lang.String getKey();
+    /**
+     * <pre>
+     * An idempotency key of 32 hex digits: the same on every delivery of this item, and on no other item.
+     * </pre>
+     *
+     * <code>string key = 3 [json_name = "key"];</code>
+     * @return The bytes for key.
+     */
+    com.google.protobuf.ByteString
+        getKeyBytes();
   }
   /**
    * Protobuf type {@code tenure.v1.Claim.Item}
@@ -82,6 +102,7 @@ private static final long serialVersionUID = 0L;
     }
     private Item() {
       text_ = "";
+      key_ = "";
     }
 
     @java.lang.Override
@@ -158,6 +179,53 @@ private static final long serialVersionUID = 0L;
       return attempt_;
     }
 
+    public static final int KEY_FIELD_NUMBER = 3;
+    @SuppressWarnings("serial")
+    private volatile java.lang.Object key_ = "";
+    /**
+     * <pre>
+     * An idempotency key of 32 hex digits: the same on every delivery of this item, and on no other item.
+     * </pre>
+     *
+     * <code>string key = 3 [json_name = "key"];</code>
+     * @return The key.
+     */
+    @java.lang.Override
+    public java.lang.String getKey() {
+      java.lang.Object ref = key_;
+      if (ref instanceof java.lang.String) {
+        return (java.lang.String) ref;
+      } else {
+        com.google.protobuf.ByteString bs = 
+            (com.google.protobuf.ByteString) ref;
+        java.lang.String s = bs.toStringUtf8();
+        key_ = s;
+        return s;
+      }
+    }
+    /**
+     * <pre>
+     * An idempotency key of 32 hex digits: the same on every delivery of this item, and on no other item.
+     * </pre>
+     *
+     * <code>string key = 3 [json_name = "key"];</code>
+     * @return The bytes for key.
+     */
+    @java.lang.Override
+    public com.google.protobuf.ByteString
+        getKeyBytes() {
+      java.lang.Object ref = key_;
+      if (ref instanceof java.lang.String) {
+        com.google.protobuf.ByteString b = 
+            com.google.protobuf.ByteString.copyFromUtf8(
+                (java.lang.String) ref);
+        key_ = b;
+        return b;
+      } else {
+        return (com.google.protobuf.ByteString) ref;
+      }
+    }
+
     private byte memoizedIsInitialized = -1;
     @java.lang.Override
     public final boolean isInitialized() {
@@ -178,6 +246,9 @@ private static final long serialVersionUID = 0L;
       if (attempt_ != 0) {
         output.writeUInt32(2, attempt_);
       }
+      if (!com.google.protobuf.GeneratedMessageV3.isStringEmpty(key_)) {
+        com.google.protobuf.GeneratedMessageV3.writeString(output, 3, key_);
+      }
       getUnknownFields().writeTo(output);
     }
 
@@ -193,6 +264,9 @@ private static final long serialVersionUID = 0L;
       if (attempt_ != 0) {
         size += com.google.protobuf.CodedOutputStream
           .computeUInt32Size(2, attempt_);
+      }
+      if (!com.google.protobuf.GeneratedMessageV3.isStringEmpty(key_)) {
+        size += com.google.protobuf.GeneratedMessageV3.computeStringSize(3, key_);
       }
       size += getUnknownFields().getSerializedSize();
       memoizedSize = size;
@@ -213,6 +287,8 @@ private static final long serialVersionUID = 0L;
           .equals(other.getText())) return false;
       if (getAttempt()
           != other.getAttempt()) return false;
+      if (!getKey()
+          .equals(other.getKey())) return false;
       if (!getUnknownFields().equals(other.getUnknownFields())) return false;
       return true;
     }
@@ -228,6 +304,8 @@ private static final long serialVersionUID = 0L;
       hash = (53 * hash) + getText().hashCode();
       hash = (37 * hash) + ATTEMPT_FIELD_NUMBER;
       hash = (53 * hash) + getAttempt();
+      hash = (37 * hash) + KEY_FIELD_NUMBER;
+      hash = (53 * hash) + getKey().hashCode();
       hash = (29 * hash) + getUnknownFields().hashCode();
       memoizedHashCode = hash;
       return hash;
@@ -361,6 +439,7 @@ private static final long serialVersionUID = 0L;
         bitField0_ = 0;
         text_ = "";
         attempt_ = 0;
+        key_ = "";
         return this;
       }
 
@@ -399,6 +478,9 @@ private static final long serialVersionUID = 0L;
         }
         if (((from_bitField0_ & 0x00000002) != 0)) {
           result.attempt_ = attempt_;
+        }
+        if (((from_bitField0_ & 0x00000004) != 0)) {
+          result.key_ = key_;
         }
       }
 
@@ -454,6 +536,11 @@ private static final long serialVersionUID = 0L;
         if (other.getAttempt() != 0) {
           setAttempt(other.getAttempt());
         }
+        if (!other.getKey().isEmpty()) {
+          key_ = other.key_;
+          bitField0_ |= 0x00000004;
+          onChanged();
+        }
         this.mergeUnknownFields(other.getUnknownFields());
         onChanged();
         return this;
@@ -490,6 +577,11 @@ private static final long serialVersionUID = 0L;
                 bitField0_ |= 0x00000002;
                 break;
               } // case 16
+              case 26: {
+                key_ = input.readStringRequireUtf8();
+                bitField0_ |= 0x00000004;
+                break;
+              } // case 26
               default: {
                 if (!super.parseUnknownField(input, extensionRegistry, tag)) {
                   done = true; // was an endgroup tag
@@ -619,6 +711,98 @@ private static final long serialVersionUID = 0L;
       public Builder clearAttempt() {
         bitField0_ = (bitField0_ & ~0x00000002);
         attempt_ = 0;
+        onChanged();
+        return this;
+      }
+
+      private java.lang.Object key_ = "";
+      /**
+       * <pre>
+       * An idempotency key of 32 hex digits: the same on every delivery of this item, and on no other item.
+       * </pre>
+       *
+       * <code>string key = 3 [json_name = "key"];</code>
+       * @return The key.
+       */
+      public java.lang.String getKey() {
+        java.lang.Object ref = key_;
+        if (!(ref instanceof java.lang.String)) {
+          com.google.protobuf.ByteString bs =
+              (com.google.protobuf.ByteString) ref;
+          java.lang.String s = bs.toStringUtf8();
+          key_ = s;
+          return s;
+        } else {
+          return (java.lang.String) ref;
+        }
+      }
+      /**
+       * <pre>
+       * An idempotency key of 32 hex digits: the same on every delivery of this item, and on no other item.
+       * </pre>
+       *
+       * <code>string key = 3 [json_name = "key"];</code>
+       * @return The bytes for key.
+       */
+      public com.google.protobuf.ByteString
+          getKeyBytes() {
+        java.lang.Object ref = key_;
+        if (ref instanceof String) {
+          com.google.protobuf.ByteString b = 
+              com.google.protobuf.ByteString.copyFromUtf8(
+                  (java.lang.String) ref);
+          key_ = b;
+          return b;
+        } else {
+          return (com.google.protobuf.ByteString) ref;
+        }
+      }
+      /**
+       * <pre>
+       * An idempotency key of 32 hex digits: the same on every delivery of this item, and on no other item.
+       * </pre>
+       *
+       * <code>string key = 3 [json_name = "key"];</code>
+       * @param value The key to set.
+       * @return This builder for chaining.
+       */
+      public Builder setKey(
+          java.lang.String value) {
+        if (value == null) { throw new NullPointerException(); }
+        key_ = value;
+        bitField0_ |= 0x00000004;
+        onChanged();
+        return this;
+      }
+      /**
+       * <pre>
+       * An idempotency key of 32 hex digits: the same on every delivery of this item, and on no other item.
+       * </pre>
+       *
+       * <code>string key = 3 [json_name = "key"];</code>
+       * @return This builder for chaining.
+       */
+      public Builder clearKey() {
+        key_ = getDefaultInstance().getKey();
+        bitField0_ = (bitField0_ & ~0x00000004);
+        onChanged();
+        return this;
+      }
+      /**
+       * <pre>
+       * An idempotency key of 32 hex digits: the same on every delivery of this item, and on no other item.
+       * </pre>
+       *
+       * <code>string key = 3 [json_name = "key"];</code>
+       * @param value The bytes for key to set.
+       * @return This builder for chaining.
+       */
+      public Builder setKeyBytes(
+          com.google.protobuf.ByteString value) {
+        if (value == null) { throw new NullPointerException(); }
+        checkByteStringIsUtf8(value);
+        key_ = value;
+        bitField0_ |= 0x00000004;
         onChanged();
         return this;
       }

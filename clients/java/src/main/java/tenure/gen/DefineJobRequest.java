@@ -5,6 +5,10 @@
 package tenure.gen;
 
 /**
+ * <pre>
+ * A setting that is empty, zero or absent keeps its stored value. A new job starts with the defaults given here.
+ * </pre>
+ *
  * Protobuf type {@code tenure.v1.DefineJobRequest}
  */
 public final class DefineJobRequest extends
@@ -20,6 +24,7 @@ private static final long serialVersionUID = 0L;
     name_ = "";
     schedule_ = "";
     timeZone_ = "";
+    dialect_ = "";
   }
 
   @java.lang.Override
@@ -87,7 +92,7 @@ private static final long serialVersionUID = 0L;
   private volatile java.lang.Object schedule_ = "";
   /**
    * <pre>
-   * Five-field cron, or Quartz. Empty: on demand only.
+   * A cron expression. Default: on demand only.
    * </pre>
    *
    * <code>string schedule = 2 [json_name = "schedule"];</code>
@@ -108,7 +113,7 @@ private static final long serialVersionUID = 0L;
   }
   /**
    * <pre>
-   * Five-field cron, or Quartz. Empty: on demand only.
+   * A cron expression. Default: on demand only.
    * </pre>
    *
    * <code>string schedule = 2 [json_name = "schedule"];</code>
@@ -134,7 +139,7 @@ private static final long serialVersionUID = 0L;
   private volatile java.lang.Object timeZone_ = "";
   /**
    * <pre>
-   * An IANA name. Empty: UTC.
+   * An IANA name. Default: UTC.
    * </pre>
    *
    * <code>string time_zone = 3 [json_name = "timeZone"];</code>
@@ -155,7 +160,7 @@ private static final long serialVersionUID = 0L;
   }
   /**
    * <pre>
-   * An IANA name. Empty: UTC.
+   * An IANA name. Default: UTC.
    * </pre>
    *
    * <code>string time_zone = 3 [json_name = "timeZone"];</code>
@@ -180,7 +185,7 @@ private static final long serialVersionUID = 0L;
   private com.google.protobuf.Duration catchUp_;
   /**
    * <pre>
-   * How late a scheduled run may start, from 1 s. Absent: any time until the next is due.
+   * How late a scheduled run may start, from 1 s. Default: any time until the next is due.
    * </pre>
    *
    * <code>.google.protobuf.Duration catch_up = 4 [json_name = "catchUp"];</code>
@@ -192,7 +197,7 @@ private static final long serialVersionUID = 0L;
   }
   /**
    * <pre>
-   * How late a scheduled run may start, from 1 s. Absent: any time until the next is due.
+   * How late a scheduled run may start, from 1 s. Default: any time until the next is due.
    * </pre>
    *
    * <code>.google.protobuf.Duration catch_up = 4 [json_name = "catchUp"];</code>
@@ -204,7 +209,7 @@ private static final long serialVersionUID = 0L;
   }
   /**
    * <pre>
-   * How late a scheduled run may start, from 1 s. Absent: any time until the next is due.
+   * How late a scheduled run may start, from 1 s. Default: any time until the next is due.
    * </pre>
    *
    * <code>.google.protobuf.Duration catch_up = 4 [json_name = "catchUp"];</code>
@@ -218,7 +223,7 @@ private static final long serialVersionUID = 0L;
   private int maxAttempts_ = 0;
   /**
    * <pre>
-   * For each item, and for producing the list. Up to 1,000. Zero: 3.
+   * For each item, and for producing the list. Up to 1,000. Default: 3.
    * </pre>
    *
    * <code>uint32 max_attempts = 5 [json_name = "maxAttempts"];</code>
@@ -233,7 +238,7 @@ private static final long serialVersionUID = 0L;
   private com.google.protobuf.Duration backoff_;
   /**
    * <pre>
-   * The pause after a first failure. It doubles with each further one, up to an hour. Absent: 1 s.
+   * The pause after a first failure. It doubles with each further one, up to an hour. Default: 1 s.
    * </pre>
    *
    * <code>.google.protobuf.Duration backoff = 6 [json_name = "backoff"];</code>
@@ -245,7 +250,7 @@ private static final long serialVersionUID = 0L;
   }
   /**
    * <pre>
-   * The pause after a first failure. It doubles with each further one, up to an hour. Absent: 1 s.
+   * The pause after a first failure. It doubles with each further one, up to an hour. Default: 1 s.
    * </pre>
    *
    * <code>.google.protobuf.Duration backoff = 6 [json_name = "backoff"];</code>
@@ -257,7 +262,7 @@ private static final long serialVersionUID = 0L;
   }
   /**
    * <pre>
-   * The pause after a first failure. It doubles with each further one, up to an hour. Absent: 1 s.
+   * The pause after a first failure. It doubles with each further one, up to an hour. Default: 1 s.
    * </pre>
    *
    * <code>.google.protobuf.Duration backoff = 6 [json_name = "backoff"];</code>
@@ -271,7 +276,7 @@ private static final long serialVersionUID = 0L;
   private boolean keepSettings_ = false;
   /**
    * <pre>
-   * Changes nothing if the job exists. For a worker that only consumes, and knows nothing of the schedule.
+   * Ignored.
    * </pre>
    *
    * <code>bool keep_settings = 7 [json_name = "keepSettings"];</code>
@@ -280,6 +285,70 @@ private static final long serialVersionUID = 0L;
   @java.lang.Override
   public boolean getKeepSettings() {
     return keepSettings_;
+  }
+
+  public static final int CLEAR_SCHEDULE_FIELD_NUMBER = 8;
+  private boolean clearSchedule_ = false;
+  /**
+   * <pre>
+   * Makes the job run on demand only. Not with `schedule`.
+   * </pre>
+   *
+   * <code>bool clear_schedule = 8 [json_name = "clearSchedule"];</code>
+   * @return The clearSchedule.
+   */
+  @java.lang.Override
+  public boolean getClearSchedule() {
+    return clearSchedule_;
+  }
+
+  public static final int DIALECT_FIELD_NUMBER = 9;
+  @SuppressWarnings("serial")
+  private volatile java.lang.Object dialect_ = "";
+  /**
+   * <pre>
+   * How to read `schedule`, and only with it: "cron", "spring" or "quartz". Empty: an expression that the common
+   * readers take in different ways is refused.
+   * </pre>
+   *
+   * <code>string dialect = 9 [json_name = "dialect"];</code>
+   * @return The dialect.
+   */
+  @java.lang.Override
+  public java.lang.String getDialect() {
+    java.lang.Object ref = dialect_;
+    if (ref instanceof java.lang.String) {
+      return (java.lang.String) ref;
+    } else {
+      com.google.protobuf.ByteString bs = 
+          (com.google.protobuf.ByteString) ref;
+      java.lang.String s = bs.toStringUtf8();
+      dialect_ = s;
+      return s;
+    }
+  }
+  /**
+   * <pre>
+   * How to read `schedule`, and only with it: "cron", "spring" or "quartz". Empty: an expression that the common
+   * readers take in different ways is refused.
+   * </pre>
+   *
+   * <code>string dialect = 9 [json_name = "dialect"];</code>
+   * @return The bytes for dialect.
+   */
+  @java.lang.Override
+  public com.google.protobuf.ByteString
+      getDialectBytes() {
+    java.lang.Object ref = dialect_;
+    if (ref instanceof java.lang.String) {
+      com.google.protobuf.ByteString b = 
+          com.google.protobuf.ByteString.copyFromUtf8(
+              (java.lang.String) ref);
+      dialect_ = b;
+      return b;
+    } else {
+      return (com.google.protobuf.ByteString) ref;
+    }
   }
 
   private byte memoizedIsInitialized = -1;
@@ -317,6 +386,12 @@ private static final long serialVersionUID = 0L;
     if (keepSettings_ != false) {
       output.writeBool(7, keepSettings_);
     }
+    if (clearSchedule_ != false) {
+      output.writeBool(8, clearSchedule_);
+    }
+    if (!com.google.protobuf.GeneratedMessageV3.isStringEmpty(dialect_)) {
+      com.google.protobuf.GeneratedMessageV3.writeString(output, 9, dialect_);
+    }
     getUnknownFields().writeTo(output);
   }
 
@@ -350,6 +425,13 @@ private static final long serialVersionUID = 0L;
     if (keepSettings_ != false) {
       size += com.google.protobuf.CodedOutputStream
         .computeBoolSize(7, keepSettings_);
+    }
+    if (clearSchedule_ != false) {
+      size += com.google.protobuf.CodedOutputStream
+        .computeBoolSize(8, clearSchedule_);
+    }
+    if (!com.google.protobuf.GeneratedMessageV3.isStringEmpty(dialect_)) {
+      size += com.google.protobuf.GeneratedMessageV3.computeStringSize(9, dialect_);
     }
     size += getUnknownFields().getSerializedSize();
     memoizedSize = size;
@@ -386,6 +468,10 @@ private static final long serialVersionUID = 0L;
     }
     if (getKeepSettings()
         != other.getKeepSettings()) return false;
+    if (getClearSchedule()
+        != other.getClearSchedule()) return false;
+    if (!getDialect()
+        .equals(other.getDialect())) return false;
     if (!getUnknownFields().equals(other.getUnknownFields())) return false;
     return true;
   }
@@ -416,6 +502,11 @@ private static final long serialVersionUID = 0L;
     hash = (37 * hash) + KEEP_SETTINGS_FIELD_NUMBER;
     hash = (53 * hash) + com.google.protobuf.Internal.hashBoolean(
         getKeepSettings());
+    hash = (37 * hash) + CLEAR_SCHEDULE_FIELD_NUMBER;
+    hash = (53 * hash) + com.google.protobuf.Internal.hashBoolean(
+        getClearSchedule());
+    hash = (37 * hash) + DIALECT_FIELD_NUMBER;
+    hash = (53 * hash) + getDialect().hashCode();
     hash = (29 * hash) + getUnknownFields().hashCode();
     memoizedHashCode = hash;
     return hash;
@@ -514,6 +605,10 @@ private static final long serialVersionUID = 0L;
     return builder;
   }
   /**
+   * <pre>
+   * A setting that is empty, zero or absent keeps its stored value. A new job starts with the defaults given here.
+   * </pre>
+   *
    * Protobuf type {@code tenure.v1.DefineJobRequest}
    */
   public static final class Builder extends
@@ -569,6 +664,8 @@ private static final long serialVersionUID = 0L;
         backoffBuilder_ = null;
       }
       keepSettings_ = false;
+      clearSchedule_ = false;
+      dialect_ = "";
       return this;
     }
 
@@ -629,6 +726,12 @@ private static final long serialVersionUID = 0L;
       }
       if (((from_bitField0_ & 0x00000040) != 0)) {
         result.keepSettings_ = keepSettings_;
+      }
+      if (((from_bitField0_ & 0x00000080) != 0)) {
+        result.clearSchedule_ = clearSchedule_;
+      }
+      if (((from_bitField0_ & 0x00000100) != 0)) {
+        result.dialect_ = dialect_;
       }
       result.bitField0_ |= to_bitField0_;
     }
@@ -704,6 +807,14 @@ private static final long serialVersionUID = 0L;
       if (other.getKeepSettings() != false) {
         setKeepSettings(other.getKeepSettings());
       }
+      if (other.getClearSchedule() != false) {
+        setClearSchedule(other.getClearSchedule());
+      }
+      if (!other.getDialect().isEmpty()) {
+        dialect_ = other.dialect_;
+        bitField0_ |= 0x00000100;
+        onChanged();
+      }
       this.mergeUnknownFields(other.getUnknownFields());
       onChanged();
       return this;
@@ -769,6 +880,16 @@ private static final long serialVersionUID = 0L;
               bitField0_ |= 0x00000040;
               break;
             } // case 56
+            case 64: {
+              clearSchedule_ = input.readBool();
+              bitField0_ |= 0x00000080;
+              break;
+            } // case 64
+            case 74: {
+              dialect_ = input.readStringRequireUtf8();
+              bitField0_ |= 0x00000100;
+              break;
+            } // case 74
             default: {
               if (!super.parseUnknownField(input, extensionRegistry, tag)) {
                 done = true; // was an endgroup tag
@@ -861,7 +982,7 @@ private static final long serialVersionUID = 0L;
     private java.lang.Object schedule_ = "";
     /**
      * <pre>
-     * Five-field cron, or Quartz. Empty: on demand only.
+     * A cron expression. Default: on demand only.
      * </pre>
      *
      * <code>string schedule = 2 [json_name = "schedule"];</code>
@@ -881,7 +1002,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * Five-field cron, or Quartz. Empty: on demand only.
+     * A cron expression. Default: on demand only.
      * </pre>
      *
      * <code>string schedule = 2 [json_name = "schedule"];</code>
@@ -902,7 +1023,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * Five-field cron, or Quartz. Empty: on demand only.
+     * A cron expression. Default: on demand only.
      * </pre>
      *
      * <code>string schedule = 2 [json_name = "schedule"];</code>
@@ -919,7 +1040,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * Five-field cron, or Quartz. Empty: on demand only.
+     * A cron expression. Default: on demand only.
      * </pre>
      *
      * <code>string schedule = 2 [json_name = "schedule"];</code>
@@ -933,7 +1054,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * Five-field cron, or Quartz. Empty: on demand only.
+     * A cron expression. Default: on demand only.
      * </pre>
      *
      * <code>string schedule = 2 [json_name = "schedule"];</code>
@@ -953,7 +1074,7 @@ private static final long serialVersionUID = 0L;
     private java.lang.Object timeZone_ = "";
     /**
      * <pre>
-     * An IANA name. Empty: UTC.
+     * An IANA name. Default: UTC.
      * </pre>
      *
      * <code>string time_zone = 3 [json_name = "timeZone"];</code>
@@ -973,7 +1094,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * An IANA name. Empty: UTC.
+     * An IANA name. Default: UTC.
      * </pre>
      *
      * <code>string time_zone = 3 [json_name = "timeZone"];</code>
@@ -994,7 +1115,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * An IANA name. Empty: UTC.
+     * An IANA name. Default: UTC.
      * </pre>
      *
      * <code>string time_zone = 3 [json_name = "timeZone"];</code>
@@ -1011,7 +1132,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * An IANA name. Empty: UTC.
+     * An IANA name. Default: UTC.
      * </pre>
      *
      * <code>string time_zone = 3 [json_name = "timeZone"];</code>
@@ -1025,7 +1146,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * An IANA name. Empty: UTC.
+     * An IANA name. Default: UTC.
      * </pre>
      *
      * <code>string time_zone = 3 [json_name = "timeZone"];</code>
@@ -1047,7 +1168,7 @@ private static final long serialVersionUID = 0L;
         com.google.protobuf.Duration, com.google.protobuf.Duration.Builder, com.google.protobuf.DurationOrBuilder> catchUpBuilder_;
     /**
      * <pre>
-     * How late a scheduled run may start, from 1 s. Absent: any time until the next is due.
+     * How late a scheduled run may start, from 1 s. Default: any time until the next is due.
      * </pre>
      *
      * <code>.google.protobuf.Duration catch_up = 4 [json_name = "catchUp"];</code>
@@ -1058,7 +1179,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * How late a scheduled run may start, from 1 s. Absent: any time until the next is due.
+     * How late a scheduled run may start, from 1 s. Default: any time until the next is due.
      * </pre>
      *
      * <code>.google.protobuf.Duration catch_up = 4 [json_name = "catchUp"];</code>
@@ -1073,7 +1194,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * How late a scheduled run may start, from 1 s. Absent: any time until the next is due.
+     * How late a scheduled run may start, from 1 s. Default: any time until the next is due.
      * </pre>
      *
      * <code>.google.protobuf.Duration catch_up = 4 [json_name = "catchUp"];</code>
@@ -1093,7 +1214,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * How late a scheduled run may start, from 1 s. Absent: any time until the next is due.
+     * How late a scheduled run may start, from 1 s. Default: any time until the next is due.
      * </pre>
      *
      * <code>.google.protobuf.Duration catch_up = 4 [json_name = "catchUp"];</code>
@@ -1111,7 +1232,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * How late a scheduled run may start, from 1 s. Absent: any time until the next is due.
+     * How late a scheduled run may start, from 1 s. Default: any time until the next is due.
      * </pre>
      *
      * <code>.google.protobuf.Duration catch_up = 4 [json_name = "catchUp"];</code>
@@ -1136,7 +1257,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * How late a scheduled run may start, from 1 s. Absent: any time until the next is due.
+     * How late a scheduled run may start, from 1 s. Default: any time until the next is due.
      * </pre>
      *
      * <code>.google.protobuf.Duration catch_up = 4 [json_name = "catchUp"];</code>
@@ -1153,7 +1274,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * How late a scheduled run may start, from 1 s. Absent: any time until the next is due.
+     * How late a scheduled run may start, from 1 s. Default: any time until the next is due.
      * </pre>
      *
      * <code>.google.protobuf.Duration catch_up = 4 [json_name = "catchUp"];</code>
@@ -1165,7 +1286,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * How late a scheduled run may start, from 1 s. Absent: any time until the next is due.
+     * How late a scheduled run may start, from 1 s. Default: any time until the next is due.
      * </pre>
      *
      * <code>.google.protobuf.Duration catch_up = 4 [json_name = "catchUp"];</code>
@@ -1180,7 +1301,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * How late a scheduled run may start, from 1 s. Absent: any time until the next is due.
+     * How late a scheduled run may start, from 1 s. Default: any time until the next is due.
      * </pre>
      *
      * <code>.google.protobuf.Duration catch_up = 4 [json_name = "catchUp"];</code>
@@ -1202,7 +1323,7 @@ private static final long serialVersionUID = 0L;
     private int maxAttempts_ ;
     /**
      * <pre>
-     * For each item, and for producing the list. Up to 1,000. Zero: 3.
+     * For each item, and for producing the list. Up to 1,000. Default: 3.
      * </pre>
      *
      * <code>uint32 max_attempts = 5 [json_name = "maxAttempts"];</code>
@@ -1214,7 +1335,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * For each item, and for producing the list. Up to 1,000. Zero: 3.
+     * For each item, and for producing the list. Up to 1,000. Default: 3.
      * </pre>
      *
      * <code>uint32 max_attempts = 5 [json_name = "maxAttempts"];</code>
@@ -1230,7 +1351,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * For each item, and for producing the list. Up to 1,000. Zero: 3.
+     * For each item, and for producing the list. Up to 1,000. Default: 3.
      * </pre>
      *
      * <code>uint32 max_attempts = 5 [json_name = "maxAttempts"];</code>
@@ -1248,7 +1369,7 @@ private static final long serialVersionUID = 0L;
         com.google.protobuf.Duration, com.google.protobuf.Duration.Builder, com.google.protobuf.DurationOrBuilder> backoffBuilder_;
     /**
      * <pre>
-     * The pause after a first failure. It doubles with each further one, up to an hour. Absent: 1 s.
+     * The pause after a first failure. It doubles with each further one, up to an hour. Default: 1 s.
      * </pre>
      *
      * <code>.google.protobuf.Duration backoff = 6 [json_name = "backoff"];</code>
@@ -1259,7 +1380,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * The pause after a first failure. It doubles with each further one, up to an hour. Absent: 1 s.
+     * The pause after a first failure. It doubles with each further one, up to an hour. Default: 1 s.
      * </pre>
      *
      * <code>.google.protobuf.Duration backoff = 6 [json_name = "backoff"];</code>
@@ -1274,7 +1395,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * The pause after a first failure. It doubles with each further one, up to an hour. Absent: 1 s.
+     * The pause after a first failure. It doubles with each further one, up to an hour. Default: 1 s.
      * </pre>
      *
      * <code>.google.protobuf.Duration backoff = 6 [json_name = "backoff"];</code>
@@ -1294,7 +1415,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * The pause after a first failure. It doubles with each further one, up to an hour. Absent: 1 s.
+     * The pause after a first failure. It doubles with each further one, up to an hour. Default: 1 s.
      * </pre>
      *
      * <code>.google.protobuf.Duration backoff = 6 [json_name = "backoff"];</code>
@@ -1312,7 +1433,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * The pause after a first failure. It doubles with each further one, up to an hour. Absent: 1 s.
+     * The pause after a first failure. It doubles with each further one, up to an hour. Default: 1 s.
      * </pre>
      *
      * <code>.google.protobuf.Duration backoff = 6 [json_name = "backoff"];</code>
@@ -1337,7 +1458,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * The pause after a first failure. It doubles with each further one, up to an hour. Absent: 1 s.
+     * The pause after a first failure. It doubles with each further one, up to an hour. Default: 1 s.
      * </pre>
      *
      * <code>.google.protobuf.Duration backoff = 6 [json_name = "backoff"];</code>
@@ -1354,7 +1475,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * The pause after a first failure. It doubles with each further one, up to an hour. Absent: 1 s.
+     * The pause after a first failure. It doubles with each further one, up to an hour. Default: 1 s.
      * </pre>
      *
      * <code>.google.protobuf.Duration backoff = 6 [json_name = "backoff"];</code>
@@ -1366,7 +1487,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * The pause after a first failure. It doubles with each further one, up to an hour. Absent: 1 s.
+     * The pause after a first failure. It doubles with each further one, up to an hour. Default: 1 s.
      * </pre>
      *
      * <code>.google.protobuf.Duration backoff = 6 [json_name = "backoff"];</code>
@@ -1381,7 +1502,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * The pause after a first failure. It doubles with each further one, up to an hour. Absent: 1 s.
+     * The pause after a first failure. It doubles with each further one, up to an hour. Default: 1 s.
      * </pre>
      *
      * <code>.google.protobuf.Duration backoff = 6 [json_name = "backoff"];</code>
@@ -1403,7 +1524,7 @@ private static final long serialVersionUID = 0L;
     private boolean keepSettings_ ;
     /**
      * <pre>
-     * Changes nothing if the job exists. For a worker that only consumes, and knows nothing of the schedule.
+     * Ignored.
      * </pre>
      *
      * <code>bool keep_settings = 7 [json_name = "keepSettings"];</code>
@@ -1415,7 +1536,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * Changes nothing if the job exists. For a worker that only consumes, and knows nothing of the schedule.
+     * Ignored.
      * </pre>
      *
      * <code>bool keep_settings = 7 [json_name = "keepSettings"];</code>
@@ -1431,7 +1552,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * Changes nothing if the job exists. For a worker that only consumes, and knows nothing of the schedule.
+     * Ignored.
      * </pre>
      *
      * <code>bool keep_settings = 7 [json_name = "keepSettings"];</code>
@@ -1440,6 +1561,147 @@ private static final long serialVersionUID = 0L;
     public Builder clearKeepSettings() {
       bitField0_ = (bitField0_ & ~0x00000040);
       keepSettings_ = false;
+      onChanged();
+      return this;
+    }
+
+    private boolean clearSchedule_ ;
+    /**
+     * <pre>
+     * Makes the job run on demand only. Not with `schedule`.
+     * </pre>
+     *
+     * <code>bool clear_schedule = 8 [json_name = "clearSchedule"];</code>
+     * @return The clearSchedule.
+     */
+    @java.lang.Override
+    public boolean getClearSchedule() {
+      return clearSchedule_;
+    }
+    /**
+     * <pre>
+     * Makes the job run on demand only. Not with `schedule`.
+     * </pre>
+     *
+     * <code>bool clear_schedule = 8 [json_name = "clearSchedule"];</code>
+     * @param value The clearSchedule to set.
+     * @return This builder for chaining.
+     */
+    public Builder setClearSchedule(boolean value) {
+
+      clearSchedule_ = value;
+      bitField0_ |= 0x00000080;
+      onChanged();
+      return this;
+    }
+    /**
+     * <pre>
+     * Makes the job run on demand only. Not with `schedule`.
+     * </pre>
+     *
+     * <code>bool clear_schedule = 8 [json_name = "clearSchedule"];</code>
+     * @return This builder for chaining.
+     */
+    public Builder clearClearSchedule() {
+      bitField0_ = (bitField0_ & ~0x00000080);
+      clearSchedule_ = false;
+      onChanged();
+      return this;
+    }
+
+    private java.lang.Object dialect_ = "";
+    /**
+     * <pre>
+     * How to read `schedule`, and only with it: "cron", "spring" or "quartz". Empty: an expression that the common
+     * readers take in different ways is refused.
+     * </pre>
+     *
+     * <code>string dialect = 9 [json_name = "dialect"];</code>
+     * @return The dialect.
+     */
+    public java.lang.String getDialect() {
+      java.lang.Object ref = dialect_;
+      if (!(ref instanceof java.lang.String)) {
+        com.google.protobuf.ByteString bs =
+            (com.google.protobuf.ByteString) ref;
+        java.lang.String s = bs.toStringUtf8();
+        dialect_ = s;
+        return s;
+      } else {
+        return (java.lang.String) ref;
+      }
+    }
+    /**
+     * <pre>
+     * How to read `schedule`, and only with it: "cron", "spring" or "quartz". Empty: an expression that the common
+     * readers take in different ways is refused.
+     * </pre>
+     *
+     * <code>string dialect = 9 [json_name = "dialect"];</code>
+     * @return The bytes for dialect.
+     */
+    public com.google.protobuf.ByteString
+        getDialectBytes() {
+      java.lang.Object ref = dialect_;
+      if (ref instanceof String) {
+        com.google.protobuf.ByteString b = 
+            com.google.protobuf.ByteString.copyFromUtf8(
+                (java.lang.String) ref);
+        dialect_ = b;
+        return b;
+      } else {
+        return (com.google.protobuf.ByteString) ref;
+      }
+    }
+    /**
+     * <pre>
+     * How to read `schedule`, and only with it: "cron", "spring" or "quartz". Empty: an expression that the common
+     * readers take in different ways is refused.
+     * </pre>
+     *
+     * <code>string dialect = 9 [json_name = "dialect"];</code>
+     * @param value The dialect to set.
+     * @return This builder for chaining.
+     */
+    public Builder setDialect(
+        java.lang.String value) {
+      if (value == null) { throw new NullPointerException(); }
+      dialect_ = value;
+      bitField0_ |= 0x00000100;
+      onChanged();
+      return this;
+    }
+    /**
+     * <pre>
+     * How to read `schedule`, and only with it: "cron", "spring" or "quartz". Empty: an expression that the common
+     * readers take in different ways is refused.
+     * </pre>
+     *
+     * <code>string dialect = 9 [json_name = "dialect"];</code>
+     * @return This builder for chaining.
+     */
+    public Builder clearDialect() {
+      dialect_ = getDefaultInstance().getDialect();
+      bitField0_ = (bitField0_ & ~0x00000100);
+      onChanged();
+      return this;
+    }
+    /**
+     * <pre>
+     * How to read `schedule`, and only with it: "cron", "spring" or "quartz". Empty: an expression that the common
+     * readers take in different ways is refused.
+     * </pre>
+     *
+     * <code>string dialect = 9 [json_name = "dialect"];</code>
+     * @param value The bytes for dialect to set.
+     * @return This builder for chaining.
+     */
+    public Builder setDialectBytes(
+        com.google.protobuf.ByteString value) {
+      if (value == null) { throw new NullPointerException(); }
+      checkByteStringIsUtf8(value);
+      dialect_ = value;
+      bitField0_ |= 0x00000100;
       onChanged();
       return this;
     }

@@ -22,7 +22,7 @@ public interface DefineJobRequestOrBuilder extends
 
   /**
    * <pre>
-   * Five-field cron, or Quartz. Empty: on demand only.
+   * A cron expression. Default: on demand only.
    * </pre>
    *
    * <code>string schedule = 2 [json_name = "schedule"];</code>
@@ -31,7 +31,7 @@ public interface DefineJobRequestOrBuilder extends
   java.lang.String getSchedule();
   /**
    * <pre>
-   * Five-field cron, or Quartz. Empty: on demand only.
+   * A cron expression. Default: on demand only.
    * </pre>
    *
    * <code>string schedule = 2 [json_name = "schedule"];</code>
@@ -42,7 +42,7 @@ public interface DefineJobRequestOrBuilder extends
 
   /**
    * <pre>
-   * An IANA name. Empty: UTC.
+   * An IANA name. Default: UTC.
    * </pre>
    *
    * <code>string time_zone = 3 [json_name = "timeZone"];</code>
@@ -51,7 +51,7 @@ public interface DefineJobRequestOrBuilder extends
   java.lang.String getTimeZone();
   /**
    * <pre>
-   * An IANA name. Empty: UTC.
+   * An IANA name. Default: UTC.
    * </pre>
    *
    * <code>string time_zone = 3 [json_name = "timeZone"];</code>
@@ -62,7 +62,7 @@ public interface DefineJobRequestOrBuilder extends
 
   /**
    * <pre>
-   * How late a scheduled run may start, from 1 s. Absent: any time until the next is due.
+   * How late a scheduled run may start, from 1 s. Default: any time until the next is due.
    * </pre>
    *
    * <code>.google.protobuf.Duration catch_up = 4 [json_name = "catchUp"];</code>
@@ -71,7 +71,7 @@ public interface DefineJobRequestOrBuilder extends
   boolean hasCatchUp();
   /**
    * <pre>
-   * How late a scheduled run may start, from 1 s. Absent: any time until the next is due.
+   * How late a scheduled run may start, from 1 s. Default: any time until the next is due.
    * </pre>
    *
    * <code>.google.protobuf.Duration catch_up = 4 [json_name = "catchUp"];</code>
@@ -80,7 +80,7 @@ public interface DefineJobRequestOrBuilder extends
   com.google.protobuf.Duration getCatchUp();
   /**
    * <pre>
-   * How late a scheduled run may start, from 1 s. Absent: any time until the next is due.
+   * How late a scheduled run may start, from 1 s. Default: any time until the next is due.
    * </pre>
    *
    * <code>.google.protobuf.Duration catch_up = 4 [json_name = "catchUp"];</code>
@@ -89,7 +89,7 @@ public interface DefineJobRequestOrBuilder extends
 
   /**
    * <pre>
-   * For each item, and for producing the list. Up to 1,000. Zero: 3.
+   * For each item, and for producing the list. Up to 1,000. Default: 3.
    * </pre>
    *
    * <code>uint32 max_attempts = 5 [json_name = "maxAttempts"];</code>
@@ -99,7 +99,7 @@ public interface DefineJobRequestOrBuilder extends
 
   /**
    * <pre>
-   * The pause after a first failure. It doubles with each further one, up to an hour. Absent: 1 s.
+   * The pause after a first failure. It doubles with each further one, up to an hour. Default: 1 s.
    * </pre>
    *
    * <code>.google.protobuf.Duration backoff = 6 [json_name = "backoff"];</code>
@@ -108,7 +108,7 @@ public interface DefineJobRequestOrBuilder extends
   boolean hasBackoff();
   /**
    * <pre>
-   * The pause after a first failure. It doubles with each further one, up to an hour. Absent: 1 s.
+   * The pause after a first failure. It doubles with each further one, up to an hour. Default: 1 s.
    * </pre>
    *
    * <code>.google.protobuf.Duration backoff = 6 [json_name = "backoff"];</code>
@@ -117,7 +117,7 @@ public interface DefineJobRequestOrBuilder extends
   com.google.protobuf.Duration getBackoff();
   /**
    * <pre>
-   * The pause after a first failure. It doubles with each further one, up to an hour. Absent: 1 s.
+   * The pause after a first failure. It doubles with each further one, up to an hour. Default: 1 s.
    * </pre>
    *
    * <code>.google.protobuf.Duration backoff = 6 [json_name = "backoff"];</code>
@@ -126,11 +126,43 @@ public interface DefineJobRequestOrBuilder extends
 
   /**
    * <pre>
-   * Changes nothing if the job exists. For a worker that only consumes, and knows nothing of the schedule.
+   * Ignored.
    * </pre>
    *
    * <code>bool keep_settings = 7 [json_name = "keepSettings"];</code>
    * @return The keepSettings.
    */
   boolean getKeepSettings();
+
+  /**
+   * <pre>
+   * Makes the job run on demand only. Not with `schedule`.
+   * </pre>
+   *
+   * <code>bool clear_schedule = 8 [json_name = "clearSchedule"];</code>
+   * @return The clearSchedule.
+   */
+  boolean getClearSchedule();
+
+  /**
+   * <pre>
+   * How to read `schedule`, and only with it: "cron", "spring" or "quartz". Empty: an expression that the common
+   * readers take in different ways is refused.
+   * </pre>
+   *
+   * <code>string dialect = 9 [json_name = "dialect"];</code>
+   * @return The dialect.
+   */
+  java.lang.String getDialect();
+  /**
+   * <pre>
+   * How to read `schedule`, and only with it: "cron", "spring" or "quartz". Empty: an expression that the common
+   * readers take in different ways is refused.
+   * </pre>
+   *
+   * <code>string dialect = 9 [json_name = "dialect"];</code>
+   * @return The bytes for dialect.
+   */
+  com.google.protobuf.ByteString
+      getDialectBytes();
 }

@@ -20,6 +20,7 @@ private static final long serialVersionUID = 0L;
     name_ = "";
     schedule_ = "";
     timeZone_ = "";
+    dialect_ = "";
   }
 
   @java.lang.Override
@@ -311,6 +312,53 @@ private static final long serialVersionUID = 0L;
     return last_ == null ? tenure.gen.Run.getDefaultInstance() : last_;
   }
 
+  public static final int DIALECT_FIELD_NUMBER = 10;
+  @SuppressWarnings("serial")
+  private volatile java.lang.Object dialect_ = "";
+  /**
+   * <pre>
+   * As given with `schedule`, or empty.
+   * </pre>
+   *
+   * <code>string dialect = 10 [json_name = "dialect"];</code>
+   * @return The dialect.
+   */
+  @java.lang.Override
+  public java.lang.String getDialect() {
+    java.lang.Object ref = dialect_;
+    if (ref instanceof java.lang.String) {
+      return (java.lang.String) ref;
+    } else {
+      com.google.protobuf.ByteString bs = 
+          (com.google.protobuf.ByteString) ref;
+      java.lang.String s = bs.toStringUtf8();
+      dialect_ = s;
+      return s;
+    }
+  }
+  /**
+   * <pre>
+   * As given with `schedule`, or empty.
+   * </pre>
+   *
+   * <code>string dialect = 10 [json_name = "dialect"];</code>
+   * @return The bytes for dialect.
+   */
+  @java.lang.Override
+  public com.google.protobuf.ByteString
+      getDialectBytes() {
+    java.lang.Object ref = dialect_;
+    if (ref instanceof java.lang.String) {
+      com.google.protobuf.ByteString b = 
+          com.google.protobuf.ByteString.copyFromUtf8(
+              (java.lang.String) ref);
+      dialect_ = b;
+      return b;
+    } else {
+      return (com.google.protobuf.ByteString) ref;
+    }
+  }
+
   private byte memoizedIsInitialized = -1;
   @java.lang.Override
   public final boolean isInitialized() {
@@ -351,6 +399,9 @@ private static final long serialVersionUID = 0L;
     }
     if (((bitField0_ & 0x00000004) != 0)) {
       output.writeMessage(9, getLast());
+    }
+    if (!com.google.protobuf.GeneratedMessageV3.isStringEmpty(dialect_)) {
+      com.google.protobuf.GeneratedMessageV3.writeString(output, 10, dialect_);
     }
     getUnknownFields().writeTo(output);
   }
@@ -394,6 +445,9 @@ private static final long serialVersionUID = 0L;
       size += com.google.protobuf.CodedOutputStream
         .computeMessageSize(9, getLast());
     }
+    if (!com.google.protobuf.GeneratedMessageV3.isStringEmpty(dialect_)) {
+      size += com.google.protobuf.GeneratedMessageV3.computeStringSize(10, dialect_);
+    }
     size += getUnknownFields().getSerializedSize();
     memoizedSize = size;
     return size;
@@ -436,6 +490,8 @@ private static final long serialVersionUID = 0L;
       if (!getLast()
           .equals(other.getLast())) return false;
     }
+    if (!getDialect()
+        .equals(other.getDialect())) return false;
     if (!getUnknownFields().equals(other.getUnknownFields())) return false;
     return true;
   }
@@ -471,6 +527,8 @@ private static final long serialVersionUID = 0L;
       hash = (37 * hash) + LAST_FIELD_NUMBER;
       hash = (53 * hash) + getLast().hashCode();
     }
+    hash = (37 * hash) + DIALECT_FIELD_NUMBER;
+    hash = (53 * hash) + getDialect().hashCode();
     hash = (29 * hash) + getUnknownFields().hashCode();
     memoizedHashCode = hash;
     return hash;
@@ -631,6 +689,7 @@ private static final long serialVersionUID = 0L;
         lastBuilder_.dispose();
         lastBuilder_ = null;
       }
+      dialect_ = "";
       return this;
     }
 
@@ -700,6 +759,9 @@ private static final long serialVersionUID = 0L;
             ? last_
             : lastBuilder_.build();
         to_bitField0_ |= 0x00000004;
+      }
+      if (((from_bitField0_ & 0x00000200) != 0)) {
+        result.dialect_ = dialect_;
       }
       result.bitField0_ |= to_bitField0_;
     }
@@ -781,6 +843,11 @@ private static final long serialVersionUID = 0L;
       if (other.hasLast()) {
         mergeLast(other.getLast());
       }
+      if (!other.getDialect().isEmpty()) {
+        dialect_ = other.dialect_;
+        bitField0_ |= 0x00000200;
+        onChanged();
+      }
       this.mergeUnknownFields(other.getUnknownFields());
       onChanged();
       return this;
@@ -858,6 +925,11 @@ private static final long serialVersionUID = 0L;
               bitField0_ |= 0x00000100;
               break;
             } // case 74
+            case 82: {
+              dialect_ = input.readStringRequireUtf8();
+              bitField0_ |= 0x00000200;
+              break;
+            } // case 82
             default: {
               if (!super.parseUnknownField(input, extensionRegistry, tag)) {
                 done = true; // was an endgroup tag
@@ -1668,6 +1740,98 @@ private static final long serialVersionUID = 0L;
         last_ = null;
       }
       return lastBuilder_;
+    }
+
+    private java.lang.Object dialect_ = "";
+    /**
+     * <pre>
+     * As given with `schedule`, or empty.
+     * </pre>
+     *
+     * <code>string dialect = 10 [json_name = "dialect"];</code>
+     * @return The dialect.
+     */
+    public java.lang.String getDialect() {
+      java.lang.Object ref = dialect_;
+      if (!(ref instanceof java.lang.String)) {
+        com.google.protobuf.ByteString bs =
+            (com.google.protobuf.ByteString) ref;
+        java.lang.String s = bs.toStringUtf8();
+        dialect_ = s;
+        return s;
+      } else {
+        return (java.lang.String) ref;
+      }
+    }
+    /**
+     * <pre>
+     * As given with `schedule`, or empty.
+     * </pre>
+     *
+     * <code>string dialect = 10 [json_name = "dialect"];</code>
+     * @return The bytes for dialect.
+     */
+    public com.google.protobuf.ByteString
+        getDialectBytes() {
+      java.lang.Object ref = dialect_;
+      if (ref instanceof String) {
+        com.google.protobuf.ByteString b = 
+            com.google.protobuf.ByteString.copyFromUtf8(
+                (java.lang.String) ref);
+        dialect_ = b;
+        return b;
+      } else {
+        return (com.google.protobuf.ByteString) ref;
+      }
+    }
+    /**
+     * <pre>
+     * As given with `schedule`, or empty.
+     * </pre>
+     *
+     * <code>string dialect = 10 [json_name = "dialect"];</code>
+     * @param value The dialect to set.
+     * @return This builder for chaining.
+     */
+    public Builder setDialect(
+        java.lang.String value) {
+      if (value == null) { throw new NullPointerException(); }
+      dialect_ = value;
+      bitField0_ |= 0x00000200;
+      onChanged();
+      return this;
+    }
+    /**
+     * <pre>
+     * As given with `schedule`, or empty.
+     * </pre>
+     *
+     * <code>string dialect = 10 [json_name = "dialect"];</code>
+     * @return This builder for chaining.
+     */
+    public Builder clearDialect() {
+      dialect_ = getDefaultInstance().getDialect();
+      bitField0_ = (bitField0_ & ~0x00000200);
+      onChanged();
+      return this;
+    }
+    /**
+     * <pre>
+     * As given with `schedule`, or empty.
+     * </pre>
+     *
+     * <code>string dialect = 10 [json_name = "dialect"];</code>
+     * @param value The bytes for dialect to set.
+     * @return This builder for chaining.
+     */
+    public Builder setDialectBytes(
+        com.google.protobuf.ByteString value) {
+      if (value == null) { throw new NullPointerException(); }
+      checkByteStringIsUtf8(value);
+      dialect_ = value;
+      bitField0_ |= 0x00000200;
+      onChanged();
+      return this;
     }
     @java.lang.Override
     public final Builder setUnknownFields(

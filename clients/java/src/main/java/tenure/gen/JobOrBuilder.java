@@ -146,4 +146,24 @@ public interface JobOrBuilder extends
    * <code>.tenure.v1.Run last = 9 [json_name = "last"];</code>
    */
   tenure.gen.RunOrBuilder getLastOrBuilder();
+
+  /**
+   * <pre>
+   * As given with `schedule`, or empty.
+   * </pre>
+   *
+   * <code>string dialect = 10 [json_name = "dialect"];</code>
+   * @return The dialect.
+   */
+  java.lang.String getDialect();
+  /**
+   * <pre>
+   * As given with `schedule`, or empty.
+   * </pre>
+   *
+   * <code>string dialect = 10 [json_name = "dialect"];</code>
+   * @return The bytes for dialect.
+   */
+  com.google.protobuf.ByteString
+      getDialectBytes();
 }

@@ -177,116 +177,121 @@ public final class JobProto {
       "\n\023tenure/v1/job.proto\022\ttenure.v1\032\036google" +
       "/protobuf/duration.proto\032\037google/protobu" +
       "f/timestamp.proto\032\033tenure/v1/lock_status" +
-      ".proto\"\222\002\n\020DefineJobRequest\022\022\n\004name\030\001 \001(" +
+      ".proto\"\323\002\n\020DefineJobRequest\022\022\n\004name\030\001 \001(" +
       "\tR\004name\022\032\n\010schedule\030\002 \001(\tR\010schedule\022\033\n\tt" +
       "ime_zone\030\003 \001(\tR\010timeZone\0224\n\010catch_up\030\004 \001" +
       "(\0132\031.google.protobuf.DurationR\007catchUp\022!" +
       "\n\014max_attempts\030\005 \001(\rR\013maxAttempts\0223\n\007bac" +
       "koff\030\006 \001(\0132\031.google.protobuf.DurationR\007b" +
       "ackoff\022#\n\rkeep_settings\030\007 \001(\010R\014keepSetti" +
-      "ngs\"4\n\021DefineJobResponse\022\037\n\013worker_lock\030" +
-      "\001 \001(\tR\nworkerLock\"\252\003\n\013WorkRequest\022\022\n\004nam" +
-      "e\030\001 \001(\tR\004name\022!\n\014worker_token\030\002 \001(\003R\013wor" +
-      "kerToken\022\032\n\010produces\030\003 \001(\010R\010produces\022\035\n\n" +
-      "batch_size\030\004 \001(\rR\tbatchSize\0225\n\006report\030\005 " +
-      "\001(\0132\035.tenure.v1.WorkRequest.ReportR\006repo" +
-      "rt\022\030\n\007leaving\030\006 \001(\010R\007leaving\0325\n\007Failure\022" +
-      "\024\n\005index\030\001 \001(\rR\005index\022\024\n\005error\030\002 \001(\tR\005er" +
-      "ror\032\240\001\n\006Report\022\037\n\013claim_token\030\001 \001(\003R\ncla" +
-      "imToken\022\024\n\005count\030\002 \001(\rR\005count\022\031\n\005error\030\003" +
-      " \001(\tH\000R\005error\210\001\001\022:\n\010failures\030\004 \003(\0132\036.ten" +
-      "ure.v1.WorkRequest.FailureR\010failuresB\010\n\006" +
-      "_error\"6\n\014WorkResponse\022&\n\005claim\030\001 \001(\0132\020." +
-      "tenure.v1.ClaimR\005claim\"\236\002\n\005Claim\022\024\n\005toke" +
-      "n\030\001 \001(\003R\005token\022\025\n\006run_id\030\002 \001(\tR\005runId\022=\n" +
-      "\014scheduled_at\030\003 \001(\0132\032.google.protobuf.Ti" +
-      "mestampR\013scheduledAt\022\025\n\003key\030\004 \001(\tH\000R\003key" +
-      "\210\001\001\022\'\n\017produce_attempt\030\005 \001(\rR\016produceAtt" +
-      "empt\022+\n\005items\030\006 \003(\0132\025.tenure.v1.Claim.It" +
-      "emR\005items\0324\n\004Item\022\022\n\004text\030\001 \001(\tR\004text\022\030\n" +
-      "\007attempt\030\002 \001(\rR\007attemptB\006\n\004_key\"\227\001\n\017AddI" +
-      "temsRequest\022\022\n\004name\030\001 \001(\tR\004name\022!\n\014worke" +
-      "r_token\030\002 \001(\003R\013workerToken\022\037\n\013claim_toke" +
-      "n\030\003 \001(\003R\nclaimToken\022\026\n\006offset\030\004 \001(\rR\006off" +
-      "set\022\024\n\005items\030\005 \003(\tR\005items\"\022\n\020AddItemsRes" +
-      "ponse\"\276\001\n\021TriggerRunRequest\022\022\n\004name\030\001 \001(" +
-      "\tR\004name\022\035\n\nrequest_id\030\002 \001(\tR\trequestId\022\025" +
-      "\n\003key\030\003 \001(\tH\000R\003key\210\001\001\0228\n\005items\030\004 \001(\0132\".t" +
-      "enure.v1.TriggerRunRequest.ItemsR\005items\032" +
-      "\035\n\005Items\022\024\n\005items\030\001 \003(\tR\005itemsB\006\n\004_key\"E" +
-      "\n\022TriggerRunResponse\022\025\n\006run_id\030\001 \001(\tR\005ru" +
-      "nId\022\030\n\007created\030\002 \001(\010R\007created\"<\n\017RetryRu" +
-      "nRequest\022\022\n\004name\030\001 \001(\tR\004name\022\025\n\006run_id\030\002" +
-      " \001(\tR\005runId\")\n\020RetryRunResponse\022\025\n\006run_i" +
-      "d\030\001 \001(\tR\005runId\"=\n\020CancelRunRequest\022\022\n\004na" +
-      "me\030\001 \001(\tR\004name\022\025\n\006run_id\030\002 \001(\tR\005runId\"*\n" +
-      "\021CancelRunResponse\022\025\n\006run_id\030\001 \001(\tR\005runI" +
-      "d\"&\n\020DeleteJobRequest\022\022\n\004name\030\001 \001(\tR\004nam" +
-      "e\"\023\n\021DeleteJobResponse\"0\n\017ListJobsReques" +
-      "t\022\035\n\npage_token\030\001 \001(\tR\tpageToken\"^\n\020List" +
-      "JobsResponse\022\"\n\004jobs\030\001 \003(\0132\016.tenure.v1.J" +
-      "obR\004jobs\022&\n\017next_page_token\030\002 \001(\tR\rnextP" +
-      "ageToken\"\261\002\n\003Job\022\022\n\004name\030\001 \001(\tR\004name\022\032\n\010" +
-      "schedule\030\002 \001(\tR\010schedule\022\033\n\ttime_zone\030\003 " +
-      "\001(\tR\010timeZone\0223\n\007next_at\030\004 \001(\0132\032.google." +
-      "protobuf.TimestampR\006nextAt\022\030\n\007workers\030\005 " +
-      "\001(\rR\007workers\022\037\n\013queued_runs\030\006 \001(\rR\nqueue" +
-      "dRuns\022\037\n\013failed_runs\030\007 \001(\rR\nfailedRuns\022(" +
-      "\n\007current\030\010 \001(\0132\016.tenure.v1.RunR\007current" +
-      "\022\"\n\004last\030\t \001(\0132\016.tenure.v1.RunR\004last\"\356\003\n" +
-      "\003Run\022\016\n\002id\030\001 \001(\tR\002id\022)\n\005state\030\002 \001(\0162\023.te" +
-      "nure.v1.RunStateR\005state\022=\n\014scheduled_at\030" +
-      "\003 \001(\0132\032.google.protobuf.TimestampR\013sched" +
-      "uledAt\022\025\n\003key\030\004 \001(\tH\000R\003key\210\001\001\0229\n\ncreated" +
-      "_at\030\005 \001(\0132\032.google.protobuf.TimestampR\tc" +
-      "reatedAt\0229\n\nstarted_at\030\006 \001(\0132\032.google.pr" +
-      "otobuf.TimestampR\tstartedAt\0225\n\010ended_at\030" +
-      "\007 \001(\0132\032.google.protobuf.TimestampR\007ended" +
-      "At\022\024\n\005total\030\010 \001(\rR\005total\022\022\n\004done\030\t \001(\rR\004" +
-      "done\022\033\n\tset_aside\030\n \001(\rR\010setAside\022\030\n\007ret" +
-      "ries\030\013 \001(\rR\007retries\022\024\n\005error\030\014 \001(\tR\005erro" +
-      "r\022*\n\007workers\030\r \003(\0132\020.tenure.v1.OwnerR\007wo" +
-      "rkersB\006\n\004_key\"<\n\017ListRunsRequest\022\022\n\004name" +
-      "\030\001 \001(\tR\004name\022\025\n\006run_id\030\002 \001(\tR\005runId\"6\n\020L" +
-      "istRunsResponse\022\"\n\004runs\030\001 \003(\0132\016.tenure.v" +
-      "1.RunR\004runs\"X\n\023ListSetAsideRequest\022\022\n\004na" +
-      "me\030\001 \001(\tR\004name\022\025\n\006run_id\030\002 \001(\tR\005runId\022\026\n" +
-      "\006offset\030\003 \001(\rR\006offset\"\233\001\n\024ListSetAsideRe" +
-      "sponse\022\025\n\006run_id\030\001 \001(\tR\005runId\022:\n\005items\030\002" +
-      " \003(\0132$.tenure.v1.ListSetAsideResponse.It" +
-      "emR\005items\0320\n\004Item\022\022\n\004text\030\001 \001(\tR\004text\022\024\n" +
-      "\005error\030\002 \001(\tR\005error\"|\n\016OncePerRequest\022\022\n" +
-      "\004name\030\001 \001(\tR\004name\0221\n\006period\030\002 \001(\0132\031.goog" +
-      "le.protobuf.DurationR\006period\022\031\n\005token\030\003 " +
-      "\001(\003H\000R\005token\210\001\001B\010\n\006_token\"#\n\017OncePerResp" +
-      "onse\022\020\n\003due\030\001 \001(\010R\003due*\265\001\n\010RunState\022\031\n\025R" +
-      "UN_STATE_UNSPECIFIED\020\000\022\024\n\020RUN_STATE_QUEU" +
-      "ED\020\001\022\027\n\023RUN_STATE_PRODUCING\020\002\022\027\n\023RUN_STA" +
-      "TE_CONSUMING\020\003\022\027\n\023RUN_STATE_SUCCEEDED\020\004\022" +
-      "\024\n\020RUN_STATE_FAILED\020\005\022\027\n\023RUN_STATE_CANCE" +
-      "LLED\020\0062\217\006\n\nJobService\022F\n\tDefineJob\022\033.ten" +
-      "ure.v1.DefineJobRequest\032\034.tenure.v1.Defi" +
-      "neJobResponse\0227\n\004Work\022\026.tenure.v1.WorkRe" +
-      "quest\032\027.tenure.v1.WorkResponse\022C\n\010AddIte" +
-      "ms\022\032.tenure.v1.AddItemsRequest\032\033.tenure." +
-      "v1.AddItemsResponse\022I\n\nTriggerRun\022\034.tenu" +
-      "re.v1.TriggerRunRequest\032\035.tenure.v1.Trig" +
-      "gerRunResponse\022C\n\010RetryRun\022\032.tenure.v1.R" +
-      "etryRunRequest\032\033.tenure.v1.RetryRunRespo" +
-      "nse\022F\n\tCancelRun\022\033.tenure.v1.CancelRunRe" +
-      "quest\032\034.tenure.v1.CancelRunResponse\022F\n\tD" +
-      "eleteJob\022\033.tenure.v1.DeleteJobRequest\032\034." +
-      "tenure.v1.DeleteJobResponse\022C\n\010ListJobs\022" +
-      "\032.tenure.v1.ListJobsRequest\032\033.tenure.v1." +
-      "ListJobsResponse\022C\n\010ListRuns\022\032.tenure.v1" +
-      ".ListRunsRequest\032\033.tenure.v1.ListRunsRes" +
-      "ponse\022O\n\014ListSetAside\022\036.tenure.v1.ListSe" +
-      "tAsideRequest\032\037.tenure.v1.ListSetAsideRe" +
-      "sponse\022@\n\007OncePer\022\031.tenure.v1.OncePerReq" +
-      "uest\032\032.tenure.v1.OncePerResponseB[\n\ntenu" +
-      "re.genB\010JobProtoP\001\242\002\003TXX\252\002\tTenure.V1\312\002\tT" +
-      "enure\\V1\342\002\025Tenure\\V1\\GPBMetadata\352\002\nTenur" +
-      "e::V1b\006proto3"
+      "ngs\022%\n\016clear_schedule\030\010 \001(\010R\rclearSchedu" +
+      "le\022\030\n\007dialect\030\t \001(\tR\007dialect\"4\n\021DefineJo" +
+      "bResponse\022\037\n\013worker_lock\030\001 \001(\tR\nworkerLo" +
+      "ck\"\252\003\n\013WorkRequest\022\022\n\004name\030\001 \001(\tR\004name\022!" +
+      "\n\014worker_token\030\002 \001(\003R\013workerToken\022\032\n\010pro" +
+      "duces\030\003 \001(\010R\010produces\022\035\n\nbatch_size\030\004 \001(" +
+      "\rR\tbatchSize\0225\n\006report\030\005 \001(\0132\035.tenure.v1" +
+      ".WorkRequest.ReportR\006report\022\030\n\007leaving\030\006" +
+      " \001(\010R\007leaving\0325\n\007Failure\022\024\n\005index\030\001 \001(\rR" +
+      "\005index\022\024\n\005error\030\002 \001(\tR\005error\032\240\001\n\006Report\022" +
+      "\037\n\013claim_token\030\001 \001(\003R\nclaimToken\022\024\n\005coun" +
+      "t\030\002 \001(\rR\005count\022\031\n\005error\030\003 \001(\tH\000R\005error\210\001" +
+      "\001\022:\n\010failures\030\004 \003(\0132\036.tenure.v1.WorkRequ" +
+      "est.FailureR\010failuresB\010\n\006_error\"6\n\014WorkR" +
+      "esponse\022&\n\005claim\030\001 \001(\0132\020.tenure.v1.Claim" +
+      "R\005claim\"\260\002\n\005Claim\022\024\n\005token\030\001 \001(\003R\005token\022" +
+      "\025\n\006run_id\030\002 \001(\tR\005runId\022=\n\014scheduled_at\030\003" +
+      " \001(\0132\032.google.protobuf.TimestampR\013schedu" +
+      "ledAt\022\025\n\003key\030\004 \001(\tH\000R\003key\210\001\001\022\'\n\017produce_" +
+      "attempt\030\005 \001(\rR\016produceAttempt\022+\n\005items\030\006" +
+      " \003(\0132\025.tenure.v1.Claim.ItemR\005items\032F\n\004It" +
+      "em\022\022\n\004text\030\001 \001(\tR\004text\022\030\n\007attempt\030\002 \001(\rR" +
+      "\007attempt\022\020\n\003key\030\003 \001(\tR\003keyB\006\n\004_key\"\227\001\n\017A" +
+      "ddItemsRequest\022\022\n\004name\030\001 \001(\tR\004name\022!\n\014wo" +
+      "rker_token\030\002 \001(\003R\013workerToken\022\037\n\013claim_t" +
+      "oken\030\003 \001(\003R\nclaimToken\022\026\n\006offset\030\004 \001(\rR\006" +
+      "offset\022\024\n\005items\030\005 \003(\tR\005items\"\022\n\020AddItems" +
+      "Response\"\276\001\n\021TriggerRunRequest\022\022\n\004name\030\001" +
+      " \001(\tR\004name\022\035\n\nrequest_id\030\002 \001(\tR\trequestI" +
+      "d\022\025\n\003key\030\003 \001(\tH\000R\003key\210\001\001\0228\n\005items\030\004 \001(\0132" +
+      "\".tenure.v1.TriggerRunRequest.ItemsR\005ite" +
+      "ms\032\035\n\005Items\022\024\n\005items\030\001 \003(\tR\005itemsB\006\n\004_ke" +
+      "y\"E\n\022TriggerRunResponse\022\025\n\006run_id\030\001 \001(\tR" +
+      "\005runId\022\030\n\007created\030\002 \001(\010R\007created\"<\n\017Retr" +
+      "yRunRequest\022\022\n\004name\030\001 \001(\tR\004name\022\025\n\006run_i" +
+      "d\030\002 \001(\tR\005runId\")\n\020RetryRunResponse\022\025\n\006ru" +
+      "n_id\030\001 \001(\tR\005runId\"=\n\020CancelRunRequest\022\022\n" +
+      "\004name\030\001 \001(\tR\004name\022\025\n\006run_id\030\002 \001(\tR\005runId" +
+      "\"*\n\021CancelRunResponse\022\025\n\006run_id\030\001 \001(\tR\005r" +
+      "unId\"&\n\020DeleteJobRequest\022\022\n\004name\030\001 \001(\tR\004" +
+      "name\"\023\n\021DeleteJobResponse\"0\n\017ListJobsReq" +
+      "uest\022\035\n\npage_token\030\001 \001(\tR\tpageToken\"^\n\020L" +
+      "istJobsResponse\022\"\n\004jobs\030\001 \003(\0132\016.tenure.v" +
+      "1.JobR\004jobs\022&\n\017next_page_token\030\002 \001(\tR\rne" +
+      "xtPageToken\"\313\002\n\003Job\022\022\n\004name\030\001 \001(\tR\004name\022" +
+      "\032\n\010schedule\030\002 \001(\tR\010schedule\022\033\n\ttime_zone" +
+      "\030\003 \001(\tR\010timeZone\0223\n\007next_at\030\004 \001(\0132\032.goog" +
+      "le.protobuf.TimestampR\006nextAt\022\030\n\007workers" +
+      "\030\005 \001(\rR\007workers\022\037\n\013queued_runs\030\006 \001(\rR\nqu" +
+      "euedRuns\022\037\n\013failed_runs\030\007 \001(\rR\nfailedRun" +
+      "s\022(\n\007current\030\010 \001(\0132\016.tenure.v1.RunR\007curr" +
+      "ent\022\"\n\004last\030\t \001(\0132\016.tenure.v1.RunR\004last\022" +
+      "\030\n\007dialect\030\n \001(\tR\007dialect\"\356\003\n\003Run\022\016\n\002id\030" +
+      "\001 \001(\tR\002id\022)\n\005state\030\002 \001(\0162\023.tenure.v1.Run" +
+      "StateR\005state\022=\n\014scheduled_at\030\003 \001(\0132\032.goo" +
+      "gle.protobuf.TimestampR\013scheduledAt\022\025\n\003k" +
+      "ey\030\004 \001(\tH\000R\003key\210\001\001\0229\n\ncreated_at\030\005 \001(\0132\032" +
+      ".google.protobuf.TimestampR\tcreatedAt\0229\n" +
+      "\nstarted_at\030\006 \001(\0132\032.google.protobuf.Time" +
+      "stampR\tstartedAt\0225\n\010ended_at\030\007 \001(\0132\032.goo" +
+      "gle.protobuf.TimestampR\007endedAt\022\024\n\005total" +
+      "\030\010 \001(\rR\005total\022\022\n\004done\030\t \001(\rR\004done\022\033\n\tset" +
+      "_aside\030\n \001(\rR\010setAside\022\030\n\007retries\030\013 \001(\rR" +
+      "\007retries\022\024\n\005error\030\014 \001(\tR\005error\022*\n\007worker" +
+      "s\030\r \003(\0132\020.tenure.v1.OwnerR\007workersB\006\n\004_k" +
+      "ey\"<\n\017ListRunsRequest\022\022\n\004name\030\001 \001(\tR\004nam" +
+      "e\022\025\n\006run_id\030\002 \001(\tR\005runId\"6\n\020ListRunsResp" +
+      "onse\022\"\n\004runs\030\001 \003(\0132\016.tenure.v1.RunR\004runs" +
+      "\"X\n\023ListSetAsideRequest\022\022\n\004name\030\001 \001(\tR\004n" +
+      "ame\022\025\n\006run_id\030\002 \001(\tR\005runId\022\026\n\006offset\030\003 \001" +
+      "(\rR\006offset\"\233\001\n\024ListSetAsideResponse\022\025\n\006r" +
+      "un_id\030\001 \001(\tR\005runId\022:\n\005items\030\002 \003(\0132$.tenu" +
+      "re.v1.ListSetAsideResponse.ItemR\005items\0320" +
+      "\n\004Item\022\022\n\004text\030\001 \001(\tR\004text\022\024\n\005error\030\002 \001(" +
+      "\tR\005error\"\316\001\n\016OncePerRequest\022\022\n\004name\030\001 \001(" +
+      "\tR\004name\0221\n\006period\030\002 \001(\0132\031.google.protobu" +
+      "f.DurationR\006period\022\031\n\005token\030\003 \001(\003H\000R\005tok" +
+      "en\210\001\001\022\035\n\nrequest_id\030\004 \001(\004R\trequestId\0221\n\006" +
+      "waited\030\005 \001(\0132\031.google.protobuf.DurationR" +
+      "\006waitedB\010\n\006_token\"#\n\017OncePerResponse\022\020\n\003" +
+      "due\030\001 \001(\010R\003due*\265\001\n\010RunState\022\031\n\025RUN_STATE" +
+      "_UNSPECIFIED\020\000\022\024\n\020RUN_STATE_QUEUED\020\001\022\027\n\023" +
+      "RUN_STATE_PRODUCING\020\002\022\027\n\023RUN_STATE_CONSU" +
+      "MING\020\003\022\027\n\023RUN_STATE_SUCCEEDED\020\004\022\024\n\020RUN_S" +
+      "TATE_FAILED\020\005\022\027\n\023RUN_STATE_CANCELLED\020\0062\217" +
+      "\006\n\nJobService\022F\n\tDefineJob\022\033.tenure.v1.D" +
+      "efineJobRequest\032\034.tenure.v1.DefineJobRes" +
+      "ponse\0227\n\004Work\022\026.tenure.v1.WorkRequest\032\027." +
+      "tenure.v1.WorkResponse\022C\n\010AddItems\022\032.ten" +
+      "ure.v1.AddItemsRequest\032\033.tenure.v1.AddIt" +
+      "emsResponse\022I\n\nTriggerRun\022\034.tenure.v1.Tr" +
+      "iggerRunRequest\032\035.tenure.v1.TriggerRunRe" +
+      "sponse\022C\n\010RetryRun\022\032.tenure.v1.RetryRunR" +
+      "equest\032\033.tenure.v1.RetryRunResponse\022F\n\tC" +
+      "ancelRun\022\033.tenure.v1.CancelRunRequest\032\034." +
+      "tenure.v1.CancelRunResponse\022F\n\tDeleteJob" +
+      "\022\033.tenure.v1.DeleteJobRequest\032\034.tenure.v" +
+      "1.DeleteJobResponse\022C\n\010ListJobs\022\032.tenure" +
+      ".v1.ListJobsRequest\032\033.tenure.v1.ListJobs" +
+      "Response\022C\n\010ListRuns\022\032.tenure.v1.ListRun" +
+      "sRequest\032\033.tenure.v1.ListRunsResponse\022O\n" +
+      "\014ListSetAside\022\036.tenure.v1.ListSetAsideRe" +
+      "quest\032\037.tenure.v1.ListSetAsideResponse\022@" +
+      "\n\007OncePer\022\031.tenure.v1.OncePerRequest\032\032.t" +
+      "enure.v1.OncePerResponseB[\n\ntenure.genB\010" +
+      "JobProtoP\001\242\002\003TXX\252\002\tTenure.V1\312\002\tTenure\\V1" +
+      "\342\002\025Tenure\\V1\\GPBMetadata\352\002\nTenure::V1b\006p" +
+      "roto3"
     };
     descriptor = com.google.protobuf.Descriptors.FileDescriptor
       .internalBuildGeneratedFileFrom(descriptorData,
@@ -300,7 +305,7 @@ public final class JobProto {
     internal_static_tenure_v1_DefineJobRequest_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessageV3.FieldAccessorTable(
         internal_static_tenure_v1_DefineJobRequest_descriptor,
-        new java.lang.String[] { "Name", "Schedule", "TimeZone", "CatchUp", "MaxAttempts", "Backoff", "KeepSettings", });
+        new java.lang.String[] { "Name", "Schedule", "TimeZone", "CatchUp", "MaxAttempts", "Backoff", "KeepSettings", "ClearSchedule", "Dialect", });
     internal_static_tenure_v1_DefineJobResponse_descriptor =
       getDescriptor().getMessageTypes().get(1);
     internal_static_tenure_v1_DefineJobResponse_fieldAccessorTable = new
@@ -342,7 +347,7 @@ public final class JobProto {
     internal_static_tenure_v1_Claim_Item_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessageV3.FieldAccessorTable(
         internal_static_tenure_v1_Claim_Item_descriptor,
-        new java.lang.String[] { "Text", "Attempt", });
+        new java.lang.String[] { "Text", "Attempt", "Key", });
     internal_static_tenure_v1_AddItemsRequest_descriptor =
       getDescriptor().getMessageTypes().get(5);
     internal_static_tenure_v1_AddItemsRequest_fieldAccessorTable = new
@@ -426,7 +431,7 @@ public final class JobProto {
     internal_static_tenure_v1_Job_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessageV3.FieldAccessorTable(
         internal_static_tenure_v1_Job_descriptor,
-        new java.lang.String[] { "Name", "Schedule", "TimeZone", "NextAt", "Workers", "QueuedRuns", "FailedRuns", "Current", "Last", });
+        new java.lang.String[] { "Name", "Schedule", "TimeZone", "NextAt", "Workers", "QueuedRuns", "FailedRuns", "Current", "Last", "Dialect", });
     internal_static_tenure_v1_Run_descriptor =
       getDescriptor().getMessageTypes().get(18);
     internal_static_tenure_v1_Run_fieldAccessorTable = new
@@ -468,7 +473,7 @@ public final class JobProto {
     internal_static_tenure_v1_OncePerRequest_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessageV3.FieldAccessorTable(
         internal_static_tenure_v1_OncePerRequest_descriptor,
-        new java.lang.String[] { "Name", "Period", "Token", });
+        new java.lang.String[] { "Name", "Period", "Token", "RequestId", "Waited", });
     internal_static_tenure_v1_OncePerResponse_descriptor =
       getDescriptor().getMessageTypes().get(24);
     internal_static_tenure_v1_OncePerResponse_fieldAccessorTable = new

@@ -428,7 +428,7 @@ public final class JobServiceGrpc {
 
     /**
      * <pre>
-     * Creates a job or replaces its settings. A worker calls it after each grant, since Redis may have forgotten.
+     * Creates a job, or changes the settings that are given. A worker calls it after each grant, since Redis may have forgotten.
      * </pre>
      */
     default void defineJob(tenure.gen.DefineJobRequest request,
@@ -530,7 +530,7 @@ public final class JobServiceGrpc {
 
     /**
      * <pre>
-     * For commands that each host starts by its own clock: whether one is due, given when it last began.
+     * For work that each host starts by its own clock: whether this caller is the one to do it in this period.
      * </pre>
      */
     default void oncePer(tenure.gen.OncePerRequest request,
@@ -578,7 +578,7 @@ public final class JobServiceGrpc {
 
     /**
      * <pre>
-     * Creates a job or replaces its settings. A worker calls it after each grant, since Redis may have forgotten.
+     * Creates a job, or changes the settings that are given. A worker calls it after each grant, since Redis may have forgotten.
      * </pre>
      */
     public void defineJob(tenure.gen.DefineJobRequest request,
@@ -690,7 +690,7 @@ public final class JobServiceGrpc {
 
     /**
      * <pre>
-     * For commands that each host starts by its own clock: whether one is due, given when it last began.
+     * For work that each host starts by its own clock: whether this caller is the one to do it in this period.
      * </pre>
      */
     public void oncePer(tenure.gen.OncePerRequest request,
@@ -723,7 +723,7 @@ public final class JobServiceGrpc {
 
     /**
      * <pre>
-     * Creates a job or replaces its settings. A worker calls it after each grant, since Redis may have forgotten.
+     * Creates a job, or changes the settings that are given. A worker calls it after each grant, since Redis may have forgotten.
      * </pre>
      */
     public tenure.gen.DefineJobResponse defineJob(tenure.gen.DefineJobRequest request) throws io.grpc.StatusException {
@@ -825,7 +825,7 @@ public final class JobServiceGrpc {
 
     /**
      * <pre>
-     * For commands that each host starts by its own clock: whether one is due, given when it last began.
+     * For work that each host starts by its own clock: whether this caller is the one to do it in this period.
      * </pre>
      */
     public tenure.gen.OncePerResponse oncePer(tenure.gen.OncePerRequest request) throws io.grpc.StatusException {
@@ -857,7 +857,7 @@ public final class JobServiceGrpc {
 
     /**
      * <pre>
-     * Creates a job or replaces its settings. A worker calls it after each grant, since Redis may have forgotten.
+     * Creates a job, or changes the settings that are given. A worker calls it after each grant, since Redis may have forgotten.
      * </pre>
      */
     public tenure.gen.DefineJobResponse defineJob(tenure.gen.DefineJobRequest request) {
@@ -959,7 +959,7 @@ public final class JobServiceGrpc {
 
     /**
      * <pre>
-     * For commands that each host starts by its own clock: whether one is due, given when it last began.
+     * For work that each host starts by its own clock: whether this caller is the one to do it in this period.
      * </pre>
      */
     public tenure.gen.OncePerResponse oncePer(tenure.gen.OncePerRequest request) {
@@ -991,7 +991,7 @@ public final class JobServiceGrpc {
 
     /**
      * <pre>
-     * Creates a job or replaces its settings. A worker calls it after each grant, since Redis may have forgotten.
+     * Creates a job, or changes the settings that are given. A worker calls it after each grant, since Redis may have forgotten.
      * </pre>
      */
     public com.google.common.util.concurrent.ListenableFuture<tenure.gen.DefineJobResponse> defineJob(
@@ -1103,7 +1103,7 @@ public final class JobServiceGrpc {
 
     /**
      * <pre>
-     * For commands that each host starts by its own clock: whether one is due, given when it last began.
+     * For work that each host starts by its own clock: whether this caller is the one to do it in this period.
      * </pre>
      */
     public com.google.common.util.concurrent.ListenableFuture<tenure.gen.OncePerResponse> oncePer(

@@ -98,7 +98,7 @@ private static final long serialVersionUID = 0L;
 
     /**
      * <pre>
-     * How long the lease outlives a drop, from 0 to the TTL. Absent: a third of the TTL.
+     * How long the lease outlives a drop, from 0 to the TTL. Absent: a third of the TTL, and at least 500 ms.
      * </pre>
      *
      * <code>.google.protobuf.Duration drop_grace = 4 [json_name = "dropGrace"];</code>
@@ -107,7 +107,7 @@ private static final long serialVersionUID = 0L;
     boolean hasDropGrace();
     /**
      * <pre>
-     * How long the lease outlives a drop, from 0 to the TTL. Absent: a third of the TTL.
+     * How long the lease outlives a drop, from 0 to the TTL. Absent: a third of the TTL, and at least 500 ms.
      * </pre>
      *
      * <code>.google.protobuf.Duration drop_grace = 4 [json_name = "dropGrace"];</code>
@@ -116,7 +116,7 @@ private static final long serialVersionUID = 0L;
     com.google.protobuf.Duration getDropGrace();
     /**
      * <pre>
-     * How long the lease outlives a drop, from 0 to the TTL. Absent: a third of the TTL.
+     * How long the lease outlives a drop, from 0 to the TTL. Absent: a third of the TTL, and at least 500 ms.
      * </pre>
      *
      * <code>.google.protobuf.Duration drop_grace = 4 [json_name = "dropGrace"];</code>
@@ -297,7 +297,7 @@ private static final long serialVersionUID = 0L;
     private com.google.protobuf.Duration dropGrace_;
     /**
      * <pre>
-     * How long the lease outlives a drop, from 0 to the TTL. Absent: a third of the TTL.
+     * How long the lease outlives a drop, from 0 to the TTL. Absent: a third of the TTL, and at least 500 ms.
      * </pre>
      *
      * <code>.google.protobuf.Duration drop_grace = 4 [json_name = "dropGrace"];</code>
@@ -309,7 +309,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * How long the lease outlives a drop, from 0 to the TTL. Absent: a third of the TTL.
+     * How long the lease outlives a drop, from 0 to the TTL. Absent: a third of the TTL, and at least 500 ms.
      * </pre>
      *
      * <code>.google.protobuf.Duration drop_grace = 4 [json_name = "dropGrace"];</code>
@@ -321,7 +321,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * How long the lease outlives a drop, from 0 to the TTL. Absent: a third of the TTL.
+     * How long the lease outlives a drop, from 0 to the TTL. Absent: a third of the TTL, and at least 500 ms.
      * </pre>
      *
      * <code>.google.protobuf.Duration drop_grace = 4 [json_name = "dropGrace"];</code>
@@ -1215,7 +1215,7 @@ private static final long serialVersionUID = 0L;
           com.google.protobuf.Duration, com.google.protobuf.Duration.Builder, com.google.protobuf.DurationOrBuilder> dropGraceBuilder_;
       /**
        * <pre>
-       * How long the lease outlives a drop, from 0 to the TTL. Absent: a third of the TTL.
+       * How long the lease outlives a drop, from 0 to the TTL. Absent: a third of the TTL, and at least 500 ms.
        * </pre>
        *
        * <code>.google.protobuf.Duration drop_grace = 4 [json_name = "dropGrace"];</code>
@@ -1226,7 +1226,7 @@ private static final long serialVersionUID = 0L;
       }
       /**
        * <pre>
-       * How long the lease outlives a drop, from 0 to the TTL. Absent: a third of the TTL.
+       * How long the lease outlives a drop, from 0 to the TTL. Absent: a third of the TTL, and at least 500 ms.
        * </pre>
        *
        * <code>.google.protobuf.Duration drop_grace = 4 [json_name = "dropGrace"];</code>
@@ -1241,7 +1241,7 @@ private static final long serialVersionUID = 0L;
       }
       /**
        * <pre>
-       * How long the lease outlives a drop, from 0 to the TTL. Absent: a third of the TTL.
+       * How long the lease outlives a drop, from 0 to the TTL. Absent: a third of the TTL, and at least 500 ms.
        * </pre>
        *
        * <code>.google.protobuf.Duration drop_grace = 4 [json_name = "dropGrace"];</code>
@@ -1261,7 +1261,7 @@ private static final long serialVersionUID = 0L;
       }
       /**
        * <pre>
-       * How long the lease outlives a drop, from 0 to the TTL. Absent: a third of the TTL.
+       * How long the lease outlives a drop, from 0 to the TTL. Absent: a third of the TTL, and at least 500 ms.
        * </pre>
        *
        * <code>.google.protobuf.Duration drop_grace = 4 [json_name = "dropGrace"];</code>
@@ -1279,7 +1279,7 @@ private static final long serialVersionUID = 0L;
       }
       /**
        * <pre>
-       * How long the lease outlives a drop, from 0 to the TTL. Absent: a third of the TTL.
+       * How long the lease outlives a drop, from 0 to the TTL. Absent: a third of the TTL, and at least 500 ms.
        * </pre>
        *
        * <code>.google.protobuf.Duration drop_grace = 4 [json_name = "dropGrace"];</code>
@@ -1304,7 +1304,7 @@ private static final long serialVersionUID = 0L;
       }
       /**
        * <pre>
-       * How long the lease outlives a drop, from 0 to the TTL. Absent: a third of the TTL.
+       * How long the lease outlives a drop, from 0 to the TTL. Absent: a third of the TTL, and at least 500 ms.
        * </pre>
        *
        * <code>.google.protobuf.Duration drop_grace = 4 [json_name = "dropGrace"];</code>
@@ -1321,7 +1321,7 @@ private static final long serialVersionUID = 0L;
       }
       /**
        * <pre>
-       * How long the lease outlives a drop, from 0 to the TTL. Absent: a third of the TTL.
+       * How long the lease outlives a drop, from 0 to the TTL. Absent: a third of the TTL, and at least 500 ms.
        * </pre>
        *
        * <code>.google.protobuf.Duration drop_grace = 4 [json_name = "dropGrace"];</code>
@@ -1333,7 +1333,7 @@ private static final long serialVersionUID = 0L;
       }
       /**
        * <pre>
-       * How long the lease outlives a drop, from 0 to the TTL. Absent: a third of the TTL.
+       * How long the lease outlives a drop, from 0 to the TTL. Absent: a third of the TTL, and at least 500 ms.
        * </pre>
        *
        * <code>.google.protobuf.Duration drop_grace = 4 [json_name = "dropGrace"];</code>
@@ -1348,7 +1348,7 @@ private static final long serialVersionUID = 0L;
       }
       /**
        * <pre>
-       * How long the lease outlives a drop, from 0 to the TTL. Absent: a third of the TTL.
+       * How long the lease outlives a drop, from 0 to the TTL. Absent: a third of the TTL, and at least 500 ms.
        * </pre>
        *
        * <code>.google.protobuf.Duration drop_grace = 4 [json_name = "dropGrace"];</code>

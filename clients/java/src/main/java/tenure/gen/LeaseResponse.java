@@ -111,7 +111,7 @@ private static final long serialVersionUID = 0L;
   }
   /**
    * <pre>
-   * The lease was renewed by `open`. These terms replace any earlier ones.
+   * The lease was renewed by `open`. These terms replace any earlier ones, so a shorter TTL cuts the deadline.
    * </pre>
    *
    * Protobuf type {@code tenure.v1.LeaseResponse.Opened}
@@ -473,7 +473,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * The lease was renewed by `open`. These terms replace any earlier ones.
+     * The lease was renewed by `open`. These terms replace any earlier ones, so a shorter TTL cuts the deadline.
      * </pre>
      *
      * Protobuf type {@code tenure.v1.LeaseResponse.Opened}

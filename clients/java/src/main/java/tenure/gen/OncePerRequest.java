@@ -5,6 +5,10 @@
 package tenure.gen;
 
 /**
+ * <pre>
+ * Work that is due is recorded as begun if the request has a `request_id` or a `token`. With neither, it only asks.
+ * </pre>
+ *
  * Protobuf type {@code tenure.v1.OncePerRequest}
  */
 public final class OncePerRequest extends
@@ -92,7 +96,7 @@ private static final long serialVersionUID = 0L;
   private com.google.protobuf.Duration period_;
   /**
    * <pre>
-   * From 1 s to 366 days. A command is due after this long, less a quarter of it or a minute, whichever is shorter.
+   * From 1 s to 366 days.
    * </pre>
    *
    * <code>.google.protobuf.Duration period = 2 [json_name = "period"];</code>
@@ -104,7 +108,7 @@ private static final long serialVersionUID = 0L;
   }
   /**
    * <pre>
-   * From 1 s to 366 days. A command is due after this long, less a quarter of it or a minute, whichever is shorter.
+   * From 1 s to 366 days.
    * </pre>
    *
    * <code>.google.protobuf.Duration period = 2 [json_name = "period"];</code>
@@ -116,7 +120,7 @@ private static final long serialVersionUID = 0L;
   }
   /**
    * <pre>
-   * From 1 s to 366 days. A command is due after this long, less a quarter of it or a minute, whichever is shorter.
+   * From 1 s to 366 days.
    * </pre>
    *
    * <code>.google.protobuf.Duration period = 2 [json_name = "period"];</code>
@@ -130,7 +134,7 @@ private static final long serialVersionUID = 0L;
   private long token_ = 0L;
   /**
    * <pre>
-   * Of a current grant of the lock. With it, a command that is due is recorded as begun. Absent: only ask.
+   * Of a grant of the lock. The call is refused with LOCK_LOST if the work is due and that grant has ended.
    * </pre>
    *
    * <code>optional int64 token = 3 [json_name = "token"];</code>
@@ -142,7 +146,7 @@ private static final long serialVersionUID = 0L;
   }
   /**
    * <pre>
-   * Of a current grant of the lock. With it, a command that is due is recorded as begun. Absent: only ask.
+   * Of a grant of the lock. The call is refused with LOCK_LOST if the work is due and that grant has ended.
    * </pre>
    *
    * <code>optional int64 token = 3 [json_name = "token"];</code>
@@ -151,6 +155,59 @@ private static final long serialVersionUID = 0L;
   @java.lang.Override
   public long getToken() {
     return token_;
+  }
+
+  public static final int REQUEST_ID_FIELD_NUMBER = 4;
+  private long requestId_ = 0L;
+  /**
+   * <pre>
+   * Random and not zero, new for each call and the same for its retries, which then get the same answer.
+   * </pre>
+   *
+   * <code>uint64 request_id = 4 [json_name = "requestId"];</code>
+   * @return The requestId.
+   */
+  @java.lang.Override
+  public long getRequestId() {
+    return requestId_;
+  }
+
+  public static final int WAITED_FIELD_NUMBER = 5;
+  private com.google.protobuf.Duration waited_;
+  /**
+   * <pre>
+   * How long the caller has waited since its own clock started it, as for the lock. Absent: not at all.
+   * </pre>
+   *
+   * <code>.google.protobuf.Duration waited = 5 [json_name = "waited"];</code>
+   * @return Whether the waited field is set.
+   */
+  @java.lang.Override
+  public boolean hasWaited() {
+    return ((bitField0_ & 0x00000004) != 0);
+  }
+  /**
+   * <pre>
+   * How long the caller has waited since its own clock started it, as for the lock. Absent: not at all.
+   * </pre>
+   *
+   * <code>.google.protobuf.Duration waited = 5 [json_name = "waited"];</code>
+   * @return The waited.
+   */
+  @java.lang.Override
+  public com.google.protobuf.Duration getWaited() {
+    return waited_ == null ? com.google.protobuf.Duration.getDefaultInstance() : waited_;
+  }
+  /**
+   * <pre>
+   * How long the caller has waited since its own clock started it, as for the lock. Absent: not at all.
+   * </pre>
+   *
+   * <code>.google.protobuf.Duration waited = 5 [json_name = "waited"];</code>
+   */
+  @java.lang.Override
+  public com.google.protobuf.DurationOrBuilder getWaitedOrBuilder() {
+    return waited_ == null ? com.google.protobuf.Duration.getDefaultInstance() : waited_;
   }
 
   private byte memoizedIsInitialized = -1;
@@ -176,6 +233,12 @@ private static final long serialVersionUID = 0L;
     if (((bitField0_ & 0x00000002) != 0)) {
       output.writeInt64(3, token_);
     }
+    if (requestId_ != 0L) {
+      output.writeUInt64(4, requestId_);
+    }
+    if (((bitField0_ & 0x00000004) != 0)) {
+      output.writeMessage(5, getWaited());
+    }
     getUnknownFields().writeTo(output);
   }
 
@@ -195,6 +258,14 @@ private static final long serialVersionUID = 0L;
     if (((bitField0_ & 0x00000002) != 0)) {
       size += com.google.protobuf.CodedOutputStream
         .computeInt64Size(3, token_);
+    }
+    if (requestId_ != 0L) {
+      size += com.google.protobuf.CodedOutputStream
+        .computeUInt64Size(4, requestId_);
+    }
+    if (((bitField0_ & 0x00000004) != 0)) {
+      size += com.google.protobuf.CodedOutputStream
+        .computeMessageSize(5, getWaited());
     }
     size += getUnknownFields().getSerializedSize();
     memoizedSize = size;
@@ -223,6 +294,13 @@ private static final long serialVersionUID = 0L;
       if (getToken()
           != other.getToken()) return false;
     }
+    if (getRequestId()
+        != other.getRequestId()) return false;
+    if (hasWaited() != other.hasWaited()) return false;
+    if (hasWaited()) {
+      if (!getWaited()
+          .equals(other.getWaited())) return false;
+    }
     if (!getUnknownFields().equals(other.getUnknownFields())) return false;
     return true;
   }
@@ -244,6 +322,13 @@ private static final long serialVersionUID = 0L;
       hash = (37 * hash) + TOKEN_FIELD_NUMBER;
       hash = (53 * hash) + com.google.protobuf.Internal.hashLong(
           getToken());
+    }
+    hash = (37 * hash) + REQUEST_ID_FIELD_NUMBER;
+    hash = (53 * hash) + com.google.protobuf.Internal.hashLong(
+        getRequestId());
+    if (hasWaited()) {
+      hash = (37 * hash) + WAITED_FIELD_NUMBER;
+      hash = (53 * hash) + getWaited().hashCode();
     }
     hash = (29 * hash) + getUnknownFields().hashCode();
     memoizedHashCode = hash;
@@ -343,6 +428,10 @@ private static final long serialVersionUID = 0L;
     return builder;
   }
   /**
+   * <pre>
+   * Work that is due is recorded as begun if the request has a `request_id` or a `token`. With neither, it only asks.
+   * </pre>
+   *
    * Protobuf type {@code tenure.v1.OncePerRequest}
    */
   public static final class Builder extends
@@ -376,6 +465,7 @@ private static final long serialVersionUID = 0L;
       if (com.google.protobuf.GeneratedMessageV3
               .alwaysUseFieldBuilders) {
         getPeriodFieldBuilder();
+        getWaitedFieldBuilder();
       }
     }
     @java.lang.Override
@@ -389,6 +479,12 @@ private static final long serialVersionUID = 0L;
         periodBuilder_ = null;
       }
       token_ = 0L;
+      requestId_ = 0L;
+      waited_ = null;
+      if (waitedBuilder_ != null) {
+        waitedBuilder_.dispose();
+        waitedBuilder_ = null;
+      }
       return this;
     }
 
@@ -435,6 +531,15 @@ private static final long serialVersionUID = 0L;
       if (((from_bitField0_ & 0x00000004) != 0)) {
         result.token_ = token_;
         to_bitField0_ |= 0x00000002;
+      }
+      if (((from_bitField0_ & 0x00000008) != 0)) {
+        result.requestId_ = requestId_;
+      }
+      if (((from_bitField0_ & 0x00000010) != 0)) {
+        result.waited_ = waitedBuilder_ == null
+            ? waited_
+            : waitedBuilder_.build();
+        to_bitField0_ |= 0x00000004;
       }
       result.bitField0_ |= to_bitField0_;
     }
@@ -494,6 +599,12 @@ private static final long serialVersionUID = 0L;
       if (other.hasToken()) {
         setToken(other.getToken());
       }
+      if (other.getRequestId() != 0L) {
+        setRequestId(other.getRequestId());
+      }
+      if (other.hasWaited()) {
+        mergeWaited(other.getWaited());
+      }
       this.mergeUnknownFields(other.getUnknownFields());
       onChanged();
       return this;
@@ -537,6 +648,18 @@ private static final long serialVersionUID = 0L;
               bitField0_ |= 0x00000004;
               break;
             } // case 24
+            case 32: {
+              requestId_ = input.readUInt64();
+              bitField0_ |= 0x00000008;
+              break;
+            } // case 32
+            case 42: {
+              input.readMessage(
+                  getWaitedFieldBuilder().getBuilder(),
+                  extensionRegistry);
+              bitField0_ |= 0x00000010;
+              break;
+            } // case 42
             default: {
               if (!super.parseUnknownField(input, extensionRegistry, tag)) {
                 done = true; // was an endgroup tag
@@ -651,7 +774,7 @@ private static final long serialVersionUID = 0L;
         com.google.protobuf.Duration, com.google.protobuf.Duration.Builder, com.google.protobuf.DurationOrBuilder> periodBuilder_;
     /**
      * <pre>
-     * From 1 s to 366 days. A command is due after this long, less a quarter of it or a minute, whichever is shorter.
+     * From 1 s to 366 days.
      * </pre>
      *
      * <code>.google.protobuf.Duration period = 2 [json_name = "period"];</code>
@@ -662,7 +785,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * From 1 s to 366 days. A command is due after this long, less a quarter of it or a minute, whichever is shorter.
+     * From 1 s to 366 days.
      * </pre>
      *
      * <code>.google.protobuf.Duration period = 2 [json_name = "period"];</code>
@@ -677,7 +800,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * From 1 s to 366 days. A command is due after this long, less a quarter of it or a minute, whichever is shorter.
+     * From 1 s to 366 days.
      * </pre>
      *
      * <code>.google.protobuf.Duration period = 2 [json_name = "period"];</code>
@@ -697,7 +820,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * From 1 s to 366 days. A command is due after this long, less a quarter of it or a minute, whichever is shorter.
+     * From 1 s to 366 days.
      * </pre>
      *
      * <code>.google.protobuf.Duration period = 2 [json_name = "period"];</code>
@@ -715,7 +838,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * From 1 s to 366 days. A command is due after this long, less a quarter of it or a minute, whichever is shorter.
+     * From 1 s to 366 days.
      * </pre>
      *
      * <code>.google.protobuf.Duration period = 2 [json_name = "period"];</code>
@@ -740,7 +863,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * From 1 s to 366 days. A command is due after this long, less a quarter of it or a minute, whichever is shorter.
+     * From 1 s to 366 days.
      * </pre>
      *
      * <code>.google.protobuf.Duration period = 2 [json_name = "period"];</code>
@@ -757,7 +880,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * From 1 s to 366 days. A command is due after this long, less a quarter of it or a minute, whichever is shorter.
+     * From 1 s to 366 days.
      * </pre>
      *
      * <code>.google.protobuf.Duration period = 2 [json_name = "period"];</code>
@@ -769,7 +892,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * From 1 s to 366 days. A command is due after this long, less a quarter of it or a minute, whichever is shorter.
+     * From 1 s to 366 days.
      * </pre>
      *
      * <code>.google.protobuf.Duration period = 2 [json_name = "period"];</code>
@@ -784,7 +907,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * From 1 s to 366 days. A command is due after this long, less a quarter of it or a minute, whichever is shorter.
+     * From 1 s to 366 days.
      * </pre>
      *
      * <code>.google.protobuf.Duration period = 2 [json_name = "period"];</code>
@@ -806,7 +929,7 @@ private static final long serialVersionUID = 0L;
     private long token_ ;
     /**
      * <pre>
-     * Of a current grant of the lock. With it, a command that is due is recorded as begun. Absent: only ask.
+     * Of a grant of the lock. The call is refused with LOCK_LOST if the work is due and that grant has ended.
      * </pre>
      *
      * <code>optional int64 token = 3 [json_name = "token"];</code>
@@ -818,7 +941,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * Of a current grant of the lock. With it, a command that is due is recorded as begun. Absent: only ask.
+     * Of a grant of the lock. The call is refused with LOCK_LOST if the work is due and that grant has ended.
      * </pre>
      *
      * <code>optional int64 token = 3 [json_name = "token"];</code>
@@ -830,7 +953,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * Of a current grant of the lock. With it, a command that is due is recorded as begun. Absent: only ask.
+     * Of a grant of the lock. The call is refused with LOCK_LOST if the work is due and that grant has ended.
      * </pre>
      *
      * <code>optional int64 token = 3 [json_name = "token"];</code>
@@ -846,7 +969,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * Of a current grant of the lock. With it, a command that is due is recorded as begun. Absent: only ask.
+     * Of a grant of the lock. The call is refused with LOCK_LOST if the work is due and that grant has ended.
      * </pre>
      *
      * <code>optional int64 token = 3 [json_name = "token"];</code>
@@ -857,6 +980,207 @@ private static final long serialVersionUID = 0L;
       token_ = 0L;
       onChanged();
       return this;
+    }
+
+    private long requestId_ ;
+    /**
+     * <pre>
+     * Random and not zero, new for each call and the same for its retries, which then get the same answer.
+     * </pre>
+     *
+     * <code>uint64 request_id = 4 [json_name = "requestId"];</code>
+     * @return The requestId.
+     */
+    @java.lang.Override
+    public long getRequestId() {
+      return requestId_;
+    }
+    /**
+     * <pre>
+     * Random and not zero, new for each call and the same for its retries, which then get the same answer.
+     * </pre>
+     *
+     * <code>uint64 request_id = 4 [json_name = "requestId"];</code>
+     * @param value The requestId to set.
+     * @return This builder for chaining.
+     */
+    public Builder setRequestId(long value) {
+
+      requestId_ = value;
+      bitField0_ |= 0x00000008;
+      onChanged();
+      return this;
+    }
+    /**
+     * <pre>
+     * Random and not zero, new for each call and the same for its retries, which then get the same answer.
+     * </pre>
+     *
+     * <code>uint64 request_id = 4 [json_name = "requestId"];</code>
+     * @return This builder for chaining.
+     */
+    public Builder clearRequestId() {
+      bitField0_ = (bitField0_ & ~0x00000008);
+      requestId_ = 0L;
+      onChanged();
+      return this;
+    }
+
+    private com.google.protobuf.Duration waited_;
+    private com.google.protobuf.SingleFieldBuilderV3<
+        com.google.protobuf.Duration, com.google.protobuf.Duration.Builder, com.google.protobuf.DurationOrBuilder> waitedBuilder_;
+    /**
+     * <pre>
+     * How long the caller has waited since its own clock started it, as for the lock. Absent: not at all.
+     * </pre>
+     *
+     * <code>.google.protobuf.Duration waited = 5 [json_name = "waited"];</code>
+     * @return Whether the waited field is set.
+     */
+    public boolean hasWaited() {
+      return ((bitField0_ & 0x00000010) != 0);
+    }
+    /**
+     * <pre>
+     * How long the caller has waited since its own clock started it, as for the lock. Absent: not at all.
+     * </pre>
+     *
+     * <code>.google.protobuf.Duration waited = 5 [json_name = "waited"];</code>
+     * @return The waited.
+     */
+    public com.google.protobuf.Duration getWaited() {
+      if (waitedBuilder_ == null) {
+        return waited_ == null ? com.google.protobuf.Duration.getDefaultInstance() : waited_;
+      } else {
+        return waitedBuilder_.getMessage();
+      }
+    }
+    /**
+     * <pre>
+     * How long the caller has waited since its own clock started it, as for the lock. Absent: not at all.
+     * </pre>
+     *
+     * <code>.google.protobuf.Duration waited = 5 [json_name = "waited"];</code>
+     */
+    public Builder setWaited(com.google.protobuf.Duration value) {
+      if (waitedBuilder_ == null) {
+        if (value == null) {
+          throw new NullPointerException();
+        }
+        waited_ = value;
+      } else {
+        waitedBuilder_.setMessage(value);
+      }
+      bitField0_ |= 0x00000010;
+      onChanged();
+      return this;
+    }
+    /**
+     * <pre>
+     * How long the caller has waited since its own clock started it, as for the lock. Absent: not at all.
+     * </pre>
+     *
+     * <code>.google.protobuf.Duration waited = 5 [json_name = "waited"];</code>
+     */
+    public Builder setWaited(
+        com.google.protobuf.Duration.Builder builderForValue) {
+      if (waitedBuilder_ == null) {
+        waited_ = builderForValue.build();
+      } else {
+        waitedBuilder_.setMessage(builderForValue.build());
+      }
+      bitField0_ |= 0x00000010;
+      onChanged();
+      return this;
+    }
+    /**
+     * <pre>
+     * How long the caller has waited since its own clock started it, as for the lock. Absent: not at all.
+     * </pre>
+     *
+     * <code>.google.protobuf.Duration waited = 5 [json_name = "waited"];</code>
+     */
+    public Builder mergeWaited(com.google.protobuf.Duration value) {
+      if (waitedBuilder_ == null) {
+        if (((bitField0_ & 0x00000010) != 0) &&
+          waited_ != null &&
+          waited_ != com.google.protobuf.Duration.getDefaultInstance()) {
+          getWaitedBuilder().mergeFrom(value);
+        } else {
+          waited_ = value;
+        }
+      } else {
+        waitedBuilder_.mergeFrom(value);
+      }
+      if (waited_ != null) {
+        bitField0_ |= 0x00000010;
+        onChanged();
+      }
+      return this;
+    }
+    /**
+     * <pre>
+     * How long the caller has waited since its own clock started it, as for the lock. Absent: not at all.
+     * </pre>
+     *
+     * <code>.google.protobuf.Duration waited = 5 [json_name = "waited"];</code>
+     */
+    public Builder clearWaited() {
+      bitField0_ = (bitField0_ & ~0x00000010);
+      waited_ = null;
+      if (waitedBuilder_ != null) {
+        waitedBuilder_.dispose();
+        waitedBuilder_ = null;
+      }
+      onChanged();
+      return this;
+    }
+    /**
+     * <pre>
+     * How long the caller has waited since its own clock started it, as for the lock. Absent: not at all.
+     * </pre>
+     *
+     * <code>.google.protobuf.Duration waited = 5 [json_name = "waited"];</code>
+     */
+    public com.google.protobuf.Duration.Builder getWaitedBuilder() {
+      bitField0_ |= 0x00000010;
+      onChanged();
+      return getWaitedFieldBuilder().getBuilder();
+    }
+    /**
+     * <pre>
+     * How long the caller has waited since its own clock started it, as for the lock. Absent: not at all.
+     * </pre>
+     *
+     * <code>.google.protobuf.Duration waited = 5 [json_name = "waited"];</code>
+     */
+    public com.google.protobuf.DurationOrBuilder getWaitedOrBuilder() {
+      if (waitedBuilder_ != null) {
+        return waitedBuilder_.getMessageOrBuilder();
+      } else {
+        return waited_ == null ?
+            com.google.protobuf.Duration.getDefaultInstance() : waited_;
+      }
+    }
+    /**
+     * <pre>
+     * How long the caller has waited since its own clock started it, as for the lock. Absent: not at all.
+     * </pre>
+     *
+     * <code>.google.protobuf.Duration waited = 5 [json_name = "waited"];</code>
+     */
+    private com.google.protobuf.SingleFieldBuilderV3<
+        com.google.protobuf.Duration, com.google.protobuf.Duration.Builder, com.google.protobuf.DurationOrBuilder> 
+        getWaitedFieldBuilder() {
+      if (waitedBuilder_ == null) {
+        waitedBuilder_ = new com.google.protobuf.SingleFieldBuilderV3<
+            com.google.protobuf.Duration, com.google.protobuf.Duration.Builder, com.google.protobuf.DurationOrBuilder>(
+                getWaited(),
+                getParentForChildren(),
+                isClean());
+        waited_ = null;
+      }
+      return waitedBuilder_;
     }
     @java.lang.Override
     public final Builder setUnknownFields(

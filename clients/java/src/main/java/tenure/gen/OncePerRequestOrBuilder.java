@@ -30,7 +30,7 @@ public interface OncePerRequestOrBuilder extends
 
   /**
    * <pre>
-   * From 1 s to 366 days. A command is due after this long, less a quarter of it or a minute, whichever is shorter.
+   * From 1 s to 366 days.
    * </pre>
    *
    * <code>.google.protobuf.Duration period = 2 [json_name = "period"];</code>
@@ -39,7 +39,7 @@ public interface OncePerRequestOrBuilder extends
   boolean hasPeriod();
   /**
    * <pre>
-   * From 1 s to 366 days. A command is due after this long, less a quarter of it or a minute, whichever is shorter.
+   * From 1 s to 366 days.
    * </pre>
    *
    * <code>.google.protobuf.Duration period = 2 [json_name = "period"];</code>
@@ -48,7 +48,7 @@ public interface OncePerRequestOrBuilder extends
   com.google.protobuf.Duration getPeriod();
   /**
    * <pre>
-   * From 1 s to 366 days. A command is due after this long, less a quarter of it or a minute, whichever is shorter.
+   * From 1 s to 366 days.
    * </pre>
    *
    * <code>.google.protobuf.Duration period = 2 [json_name = "period"];</code>
@@ -57,7 +57,7 @@ public interface OncePerRequestOrBuilder extends
 
   /**
    * <pre>
-   * Of a current grant of the lock. With it, a command that is due is recorded as begun. Absent: only ask.
+   * Of a grant of the lock. The call is refused with LOCK_LOST if the work is due and that grant has ended.
    * </pre>
    *
    * <code>optional int64 token = 3 [json_name = "token"];</code>
@@ -66,11 +66,48 @@ public interface OncePerRequestOrBuilder extends
   boolean hasToken();
   /**
    * <pre>
-   * Of a current grant of the lock. With it, a command that is due is recorded as begun. Absent: only ask.
+   * Of a grant of the lock. The call is refused with LOCK_LOST if the work is due and that grant has ended.
    * </pre>
    *
    * <code>optional int64 token = 3 [json_name = "token"];</code>
    * @return The token.
    */
   long getToken();
+
+  /**
+   * <pre>
+   * Random and not zero, new for each call and the same for its retries, which then get the same answer.
+   * </pre>
+   *
+   * <code>uint64 request_id = 4 [json_name = "requestId"];</code>
+   * @return The requestId.
+   */
+  long getRequestId();
+
+  /**
+   * <pre>
+   * How long the caller has waited since its own clock started it, as for the lock. Absent: not at all.
+   * </pre>
+   *
+   * <code>.google.protobuf.Duration waited = 5 [json_name = "waited"];</code>
+   * @return Whether the waited field is set.
+   */
+  boolean hasWaited();
+  /**
+   * <pre>
+   * How long the caller has waited since its own clock started it, as for the lock. Absent: not at all.
+   * </pre>
+   *
+   * <code>.google.protobuf.Duration waited = 5 [json_name = "waited"];</code>
+   * @return The waited.
+   */
+  com.google.protobuf.Duration getWaited();
+  /**
+   * <pre>
+   * How long the caller has waited since its own clock started it, as for the lock. Absent: not at all.
+   * </pre>
+   *
+   * <code>.google.protobuf.Duration waited = 5 [json_name = "waited"];</code>
+   */
+  com.google.protobuf.DurationOrBuilder getWaitedOrBuilder();
 }

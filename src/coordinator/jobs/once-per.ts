@@ -1,0 +1,37 @@
+import type { Caller } from "../calls.js";
+import { checkName } from "../names.js";
+import { checkSpan } from "./span.js";
+
+const MINUTE_MS = 60_000;
+const HOUR_MS = 60 * MINUTE_MS;
+
+export interface PeriodQuery {
+  name: string;
+  periodMs: number;
+  waitedMs: number;
+  token?: bigint;
+  requestId?: bigint;
+}
+
+export async function oncePer(caller: Caller, namespace: string, query: PeriodQuery): Promise<{ due: boolean }> {
+  const { name, periodMs, waitedMs, token, requestId } = query;
+  const refusal = checkName(name);
+  if (refusal) throw refusal;
+  checkSpan("the period", periodMs, 1_000);
+  checkSpan("the time waited", waitedMs, 0);
+  return await caller.call(namespace, "jobs", {
+    operation: "once_per",
+    name,
+    periodMs,
+    waitedMs,
+    toleranceMs: toleranceMs(periodMs),
+    token: token?.toString(),
+    caller: (requestId ?? token)?.toString(),
+    maxMemos: 2 * caller.limits.sequences,
+  });
+}
+
+/** How early a run may come. Hosts' clocks differ a little, and a long period loses an hour when the clocks go forward. */
+function toleranceMs(periodMs: number): number {
+  return periodMs >= 6 * HOUR_MS ? HOUR_MS + 5 * MINUTE_MS : Math.min(periodMs / 4, MINUTE_MS);
+}
