@@ -27,15 +27,16 @@ export function jobService(context: CallContext, workers: Workers): JobServiceSe
   return {
     defineJob: unary(
       context,
-      async ({ name, schedule, timeZone, catchUp, maxAttempts, backoff, keepSettings }, namespace) => ({
+      async ({ name, schedule, dialect, timeZone, catchUp, maxAttempts, backoff, clearSchedule }, namespace) => ({
         workerLock: await defineJob(coordinator, namespace, {
           name,
           schedule: schedule || undefined,
+          dialect: dialect || undefined,
           timeZone: timeZone || undefined,
           catchUpMs: fromDuration(catchUp),
           maxAttempts: maxAttempts || undefined,
           backoffMs: fromDuration(backoff),
-          keepSettings,
+          clearSchedule,
         }),
       }),
     ),

@@ -2,22 +2,40 @@
 
 local KEYS_KEPT_MS = 400 * 24 * 3600 * 1000
 
--- A schedule's first time must follow Redis's clock, so the coordinator asks for that first.
-function operations.clock()
-  return { now = now }
+-- The fields that say when a job is due. They change together. See src/coordinator/jobs/timing.ts.
+local TIMING = { 'schedule', 'dialect', 'timeZone', 'readAs' }
+
+local function copy_timing(from, to)
+  for _, field in ipairs(TIMING) do to[field] = from[field] end
+  return to
+end
+
+local function same_timing(a, b)
+  for _, field in ipairs(TIMING) do
+    if a[field] ~= b[field] then return false end
+  end
+  return true
+end
+
+-- A schedule's first time follows from Redis's clock and from what is stored, so the coordinator asks for those first.
+function operations.timing()
+  local job = jobs.find(input.name)
+  return { now = now, seen = job and copy_timing(job, {}) or nil }
 end
 
 function operations.define()
   local job = jobs.find(input.name)
-  if job and input.keepSettings then return {} end
+  if not (job and same_timing(job, input.timing)) and not same_timing(job or {}, input.seen or {}) then
+    return { stale = true }
+  end
   if not job then
     if access.full then return refuse('STORE_FULL') end
     if redis.call('HLEN', keys.jobs) >= input.maxJobs then return over_limit('jobs') end
     job = { name = input.name, id = string.format('%d', tokens.next()), run_count = 0, last_scheduled_at = 0 }
   end
-  if job.schedule ~= input.schedule or job.timeZone ~= input.timeZone then job.nextAt = input.nextAt end
-  for _, field in ipairs({ 'schedule', 'timeZone', 'catchUpMs', 'maxAttempts', 'backoffMs' }) do
-    job[field] = input[field]
+  if not same_timing(job, input.timing) then copy_timing(input.timing, job).nextAt = input.nextAt end
+  for _, field in ipairs({ 'catchUpMs', 'maxAttempts', 'backoffMs' }) do
+    job[field] = input[field] or job[field] or input.defaults[field]
   end
   jobs.save(job)
   return {}

@@ -1,7 +1,7 @@
 -- Jobs and runs as others see them. See src/coordinator/jobs/records.ts.
 
 local function describe_job(job)
-  return { name = job.name, schedule = job.schedule, timeZone = job.timeZone, nextAt = job.nextAt,
+  return { name = job.name, schedule = job.schedule, dialect = job.dialect, timeZone = job.timeZone, nextAt = job.nextAt,
     workers = holders.count(locks.find(jobs.worker_lock(job))), queuedRuns = redis.call('LLEN', jobs.key(job, 'queue')),
     failedRuns = redis.call('ZCARD', jobs.key(job, 'failures')),
     current = runs.find(job, job.current) or nil, last = runs.find(job, job.last) or nil }
