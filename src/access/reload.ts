@@ -18,13 +18,19 @@ export interface Reloadable {
  * It reads by path on a timer, because file events miss a swap of a symlink further up, and network file systems.
  */
 export async function loadAndFollow(files: Reloadable, log: Log): Promise<void> {
-  const first = await read(files.paths);
+  const { facts, reading } = await load(files);
+  log.debug(facts, `loaded ${files.subject}`);
+  void follow(files, JSON.stringify(reading), log);
+}
+
+/** Loads files once, or rejects. */
+export async function load(files: Reloadable): Promise<{ facts: object; reading: Reading }> {
+  const reading = await read(files.paths);
   try {
-    log.debug(apply(files, first), `loaded ${files.subject}`);
+    return { facts: apply(files, reading), reading };
   } catch (error) {
     throw new Error(`cannot load ${files.subject}: ${(error as Error).message}`);
   }
-  void follow(files, JSON.stringify(first), log);
 }
 
 async function follow(files: Reloadable, handled: string, log: Log): Promise<never> {

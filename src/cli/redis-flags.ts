@@ -1,6 +1,9 @@
-import { readFileSync } from "node:fs";
+import { createSecureContext } from "node:tls";
 import { type Command, Option } from "commander";
+import { looksLikePem, readCertificates, readPair } from "../../clients/typescript/connection/pem.js";
+import { load, loadAndFollow } from "../access/reload.js";
 import { parseRedisUrl, type RedisTarget } from "../redis/url.js";
+import type { Log } from "../telemetry/log.js";
 import { Exit, failWith } from "./exit.js";
 import { parsePath } from "./path.js";
 
@@ -22,10 +25,42 @@ export function addRedisFlags(command: Command, description: string): Command {
     .addOption(file("key", "that certificate's private key"));
 }
 
-export function redisTarget({ redis = "", redisCa, redisCert, redisKey }: RedisFlags): Promise<RedisTarget> {
-  return failWith(Exit.usage, () => {
-    if (!redisCert !== !redisKey) throw new Error("--redis-cert and --redis-key go together");
-    const [ca, cert, key] = [redisCa, redisCert, redisKey].map((path) => path && readFileSync(path));
-    return parseRedisUrl(redis, { ca, cert, key });
+/** With a log, the certificates are renewed whenever their files change. */
+export function redisTarget(flags: RedisFlags, log?: Log): Promise<RedisTarget> {
+  return failWith(Exit.usage, async () => {
+    const { tlsFiles, ...target } = parseRedisUrl(flags.redis ?? "");
+    const ca = choosePath("--redis-ca", flags.redisCa, "ssl_ca_certs", tlsFiles.caFile);
+    const cert = choosePath("--redis-cert", flags.redisCert, "ssl_certfile", tlsFiles.certFile);
+    const key = choosePath("--redis-key", flags.redisKey, "ssl_keyfile", tlsFiles.keyFile);
+    if (!cert !== !key) throw new Error("--redis-cert and --redis-key go together, even if they are one file");
+    if (!ca && !cert) return target;
+
+    const { tls } = target.login;
+    if (!tls) throw new Error("certificates for Redis need a rediss URL");
+    if (ca && tls.rejectUnauthorized === false) {
+      throw new Error("a CA for Redis is given, but the URL turns the check off, as with ssl_cert_reqs=none");
+    }
+    const paths = [ca, cert, key].filter((path) => path !== undefined);
+    const apply = (texts: string[]) => {
+      const file = (path: string) => ({ path, text: texts[paths.indexOf(path)] as string });
+      const pair = cert && key ? readPair(file(cert), file(key)) : undefined;
+      tls.secureContext = createSecureContext({
+        ca: ca && readCertificates(file(ca)),
+        cert: pair?.cert,
+        key: pair?.key,
+      });
+      return { serialNumber: pair?.leaf.serialNumber, validTo: pair?.leaf.validTo };
+    };
+    const files = { subject: "the certificates for Redis", paths, apply };
+    await (log ? loadAndFollow(files, log) : load(files));
+    return target;
   });
+}
+
+function choosePath(flag: string, byFlag: string | undefined, parameter: string, byUrl: string | undefined) {
+  const inUrl = byUrl && parsePath(byUrl);
+  if (byFlag && inUrl && byFlag !== inUrl) throw new Error(`${flag} and the URL's ${parameter} name different files`);
+  const path = byFlag ?? inUrl;
+  if (path && looksLikePem(path)) throw new Error(`${flag} and ${parameter} take a file's path, not its contents`);
+  return path;
 }

@@ -1,6 +1,6 @@
 import type { Redis } from "ioredis";
-import { describeFailure, infoField, openConnection } from "./connection.js";
-import { type Address, describeAddress, type RedisTarget } from "./url.js";
+import { describeFailure, infoField, logIn, openConnection } from "./connection.js";
+import { type Address, describeAddress, type Login, type RedisTarget } from "./url.js";
 
 const CHECK_TIMEOUT_MS = 5_000;
 const KEY = "tenure:{default}:meta";
@@ -57,12 +57,31 @@ export async function checkPrimary(target: RedisTarget, address: Address): Promi
   try {
     const info = await redis.info("server", "replication", "stats", "memory");
     const findings = [checkIdentity(info), await checkCommands(redis, target), checkEviction(info)];
+    findings.push(...(await checkProtection(redis, target.login)));
     return findings.map((finding) => ({ ...finding, detail: `${describeAddress(address)}: ${finding.detail}` }));
   } catch (error) {
     throw describeFailure(address, error);
   } finally {
     redis.disconnect();
   }
+}
+
+/** Where a URL with TLS or a password protects less than it seems to. */
+async function checkProtection(redis: Redis, login: Login): Promise<Finding[]> {
+  const findings: Finding[] = [];
+  const warn = (check: string, detail: string, fix: string) => findings.push({ status: "warn", check, detail, fix });
+  if (login.tls?.rejectUnauthorized === false) {
+    const fix = "give its CA with --redis-ca, and take ssl_cert_reqs=none or its like out of the URL";
+    warn("tls", "its certificate is not checked, so another server could pose as it", fix);
+  } else if (login.tls?.checkServerIdentity) {
+    const fix = "use a name on its certificate, and take ssl_check_hostname out of the URL";
+    warn("tls", "its name is not checked, so any server with a certificate from the CA could pose as it", fix);
+  }
+  if (!(await logIn(redis, login))) {
+    const fix = "set requirepass; or, if the URL means a user with no password, write USER:@HOST";
+    warn("login", "the URL has a password, but Redis asks for none", fix);
+  }
+  return findings;
 }
 
 function checkIdentity(info: string): Finding {

@@ -9,8 +9,7 @@ import { type Address, describeAddress, type Login } from "./url.js";
 export async function openConnection(login: Login, address: Address, timeoutMs: number): Promise<Redis> {
   const redis = new Redis({
     ...address,
-    username: login.username,
-    password: login.password,
+    family: login.family ?? 0,
     tls: login.tls && { servername: serverName(address), ...login.tls },
     protocol: 2,
     lazyConnect: true,
@@ -32,12 +31,30 @@ export async function openConnection(login: Login, address: Address, timeoutMs: 
   try {
     await redis.connect();
     if (cause) throw cause;
+    await logIn(redis, login);
     // The `db` option would carry on in database 0 after a refusal.
     if (login.db !== 0) await redis.select(login.db);
     return redis;
   } catch (error) {
     redis.disconnect();
     throw describeFailure(address, cause ?? error);
+  }
+}
+
+/**
+ * Resolves false if Redis has no password to compare this one with, as while one is being brought in. ioredis's own
+ * login would print a line about that at every connection.
+ */
+export async function logIn(redis: Redis, { username, password }: Login): Promise<boolean> {
+  try {
+    if (username) await redis.auth(username, password ?? "");
+    else if (password) await redis.auth(password);
+    return true;
+  } catch (error) {
+    const { message } = error as Error;
+    if (/without any password configured|no password is set/.test(message)) return false;
+    // Redis quotes the arguments of a command that it does not know.
+    throw /unknown command/.test(message) ? new Error("unknown command AUTH") : error;
   }
 }
 

@@ -2,7 +2,7 @@ import { EventEmitter } from "node:events";
 import keySlot from "cluster-key-slot";
 import { Refusal } from "../coordinator/refusal.js";
 import type { Batch, BatchResult, Call, CallResult, Store, Subject } from "../coordinator/store.js";
-import { checkPrimary } from "./checks.js";
+import { checkPrimary, type Finding } from "./checks.js";
 import { PrimaryLink, type Subscription } from "./primary/link.js";
 import type { Primary } from "./primary/locator.js";
 import { PrimaryWatch } from "./primary/watch.js";
@@ -22,6 +22,8 @@ export interface RedisStoreOptions {
 
 /** Runs the scripts on the named primary. Emits "availability" when it finds or loses one. */
 export class RedisStore extends EventEmitter<{ availability: [failure: Error | undefined] }> implements Store {
+  /** What the checks at the start found that is no reason to refuse. */
+  readonly warnings: Finding[] = [];
   readonly #watch: PrimaryWatch;
   readonly #links = new Map<string, PrimaryLink>();
   #subscription: Subscription | undefined;
@@ -36,7 +38,7 @@ export class RedisStore extends EventEmitter<{ availability: [failure: Error | u
   static async open(options: RedisStoreOptions): Promise<RedisStore> {
     const store = new RedisStore(options);
     try {
-      await refuseUnfit(options.target, (await store.#watch.primaries()).named);
+      store.warnings.push(...(await refuseUnfit(options.target, (await store.#watch.primaries()).named)));
     } catch (error) {
       store.close();
       throw error;
@@ -124,8 +126,10 @@ export function toBatchResult(reply: unknown): BatchResult {
   };
 }
 
-async function refuseUnfit(target: RedisTarget, primaries: Primary[]): Promise<void> {
+/** Returns the warnings. */
+async function refuseUnfit(target: RedisTarget, primaries: Primary[]): Promise<Finding[]> {
   const findings = await Promise.all(primaries.map(({ address }) => checkPrimary(target, address)));
   const failure = findings.flat().find(({ status }) => status === "fail");
   if (failure) throw new Error(`Redis at ${failure.detail}. To fix it, ${failure.fix}`);
+  return findings.flat().filter(({ status }) => status === "warn");
 }

@@ -35,6 +35,13 @@ describe.concurrent("tenure serve", () => {
     [{ args: ["--redis", `http://:${SECRET}@127.0.0.1:1`] }, /starts with redis:/],
     [{ args: ["--redis", `redis://:${SECRET}@127.0.0.1:port`] }, /malformed/],
     [{ args: ["--redis", `redis://:${SECRET}%@127.0.0.1:1`] }, /malformed|percent-encode/],
+    [{ args: ["--redis", "redis://127.0.0.1:1", "--redis-ca", "ca.crt"] }, /need a rediss URL/],
+    [{ args: ["--redis", "rediss://127.0.0.1:1?ssl_cert_reqs=none", "--redis-ca", "ca.crt"] }, /turns the check off/],
+    [{ args: ["--redis", "rediss://127.0.0.1:1?ssl_ca_certs=a", "--redis-ca", "b"] }, /different files/],
+    [
+      { args: ["--redis", "rediss://127.0.0.1:1"], env: { TENURE_REDIS_KEY: `-----BEGIN ${SECRET}` } },
+      /not its contents/,
+    ],
     [{ args: [`--rediss=redis://:${SECRET}@127.0.0.1:1`] }, /unknown option/],
     [{ args: [`redis://:${SECRET}@127.0.0.1:1`] }, /too many arguments/],
   ])("exits 64 for %j", (input, cause) => expectRefusal(input, 64, cause));

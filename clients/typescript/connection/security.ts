@@ -7,7 +7,7 @@ import { type ChannelCredentials, type ChannelOptions, credentials } from "@grpc
 import { switchedOn } from "../environment.js";
 import { InvalidArgumentError } from "../errors.js";
 import type { ConnectOptions, TlsOptions } from "../options.js";
-import { checkCertificates, checkPair, type PemFile } from "./pem.js";
+import { looksLikePem, type PemFile, readCertificates, readPair } from "./pem.js";
 
 /** TLS forbids an IP address as the name in a handshake, and grpc-js would send one, with a warning from Node. */
 const NO_SERVER_NAME = "tenure.invalid";
@@ -35,7 +35,9 @@ export class Security {
     this.#tls = withVariables(option);
     if (!this.#tls) return;
     if (!this.#tls.certFile !== !this.#tls.keyFile) {
-      throw new InvalidArgumentError("a TLS client certificate and its key go together, and only one was given");
+      throw new InvalidArgumentError(
+        "a TLS client certificate and its key go together: give both, even if they are one file",
+      );
     }
     try {
       this.#load(this.#tls);
@@ -79,9 +81,9 @@ export class Security {
     const [ca, cert, key] = [caFile, certFile, keyFile].map(readPem);
     const texts = JSON.stringify([ca, cert, key]);
     if (texts === this.#loaded?.texts) return;
-    if (ca) checkCertificates(ca);
-    if (cert && key) checkPair(cert, key);
-    this.#loaded = { texts, context: createSecureContext({ ca: ca?.text, cert: cert?.text, key: key?.text }) };
+    const pair = cert && key && readPair(cert, key);
+    const context = createSecureContext({ ca: ca && readCertificates(ca), cert: pair?.cert, key: pair?.key });
+    this.#loaded = { texts, context };
   }
 }
 
@@ -99,8 +101,7 @@ function withVariables(option: ConnectOptions["tls"]): TlsOptions | undefined {
 }
 
 function absolute(path: string | undefined): string | undefined {
-  // The error for a missing file would quote the private key.
-  if (path?.includes("-----BEGIN")) throw new InvalidArgumentError("TLS options take a file's path, not its contents");
+  if (path && looksLikePem(path)) throw new InvalidArgumentError("TLS options take a file's path, not its contents");
   return path ? resolve(path.replace(/^~(?=\/)/, homedir)) : undefined;
 }
 

@@ -1,4 +1,5 @@
 import { type Command, Option } from "commander";
+import { looksLikePem } from "../../../clients/typescript/connection/pem.js";
 import { CommandError, Exit } from "../exit.js";
 
 export interface AccessFlags {
@@ -20,7 +21,7 @@ export function addAccessFlags(command: Command, parsePath: (text: string) => st
   for (const [flag, variable, description] of FILES) {
     const parse = (text: string) => {
       // Commander's own kind of error would quote the secret.
-      if (!/-----BEGIN|\n.|\s(read|lock|admin)\s*$/.test(text)) return parsePath(text);
+      if (!looksLikePem(text) && !/\n.|\s(read|lock|admin)\s*$/.test(text)) return parsePath(text);
       throw new CommandError(`${flag} and ${variable} take a file's path, not its contents`, Exit.usage);
     };
     command.addOption(new Option(`${flag} <file>`, description).env(variable).argParser(parse));

@@ -1,5 +1,5 @@
 import { createSecureContext, type SecureContextOptions } from "node:tls";
-import { checkCertificates, checkPair } from "../../../clients/typescript/connection/pem.js";
+import { readCertificates, readPair } from "../../../clients/typescript/connection/pem.js";
 import { switchedOn } from "../../../clients/typescript/environment.js";
 import { findExposure } from "../../access/exposure.js";
 import { Gate } from "../../access/gate.js";
@@ -45,19 +45,19 @@ async function openGate(path: string | undefined, log: Log): Promise<Gate> {
 
 async function openTls({ tlsCert, tlsKey, tlsClientCa }: AccessFlags, log: Log) {
   if (!tlsCert && !tlsKey && !tlsClientCa) return undefined;
-  if (!tlsCert || !tlsKey) throw new Error("TLS needs both --tls-cert and --tls-key");
+  if (!tlsCert || !tlsKey) throw new Error("TLS needs both --tls-cert and --tls-key, even if they are one file");
   const credentials = new RenewableCredentials(tlsClientCa !== undefined);
   let current: SecureContextOptions = {};
   let follower = (_options: SecureContextOptions) => {};
-  const apply = ([cert = "", key = "", ca]: string[]) => {
-    const { serialNumber, validTo } = checkPair({ path: tlsCert, text: cert }, { path: tlsKey, text: key });
-    if (tlsClientCa) checkCertificates({ path: tlsClientCa, text: ca ?? "" });
+  const apply = ([certText = "", keyText = "", caText = ""]: string[]) => {
+    const { cert, key, leaf } = readPair({ path: tlsCert, text: certText }, { path: tlsKey, text: keyText });
+    const ca = tlsClientCa && readCertificates({ path: tlsClientCa, text: caText });
     // If OpenSSL refused these inside grpc-js, that would turn every new connection away.
     createSecureContext({ cert, key, ca });
     current = { cert, key, ca };
     credentials.renew(current);
     follower(current);
-    return { serialNumber, validTo };
+    return { serialNumber: leaf.serialNumber, validTo: leaf.validTo };
   };
   const paths = tlsClientCa ? [tlsCert, tlsKey, tlsClientCa] : [tlsCert, tlsKey];
   await loadAndFollow({ subject: "the TLS certificates", paths, apply }, log);

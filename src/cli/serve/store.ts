@@ -15,13 +15,13 @@ export interface OpenStore {
 /** Connects to the Redis that the options name, or starts a private one. */
 export function openStore(options: ServeOptions, log: Log): Promise<OpenStore> {
   return failWith(Exit.unavailable, () => {
-    if (options.redis !== undefined) return openShared(options);
+    if (options.redis !== undefined) return openShared(options, log);
     // XDG_STATE_HOME is ignored: a shell and a service would disagree on it, and each would grant the same locks.
     return openPrivate(options.dataDir ?? join(homedir(), ".local/state/tenure"), log);
   });
 }
 
-async function openShared(options: ServeOptions): Promise<OpenStore> {
+async function openShared(options: ServeOptions, log: Log): Promise<OpenStore> {
   // Usually an unset shell variable. A private store would grant locks that the other coordinators know nothing of.
   if (options.redis === "") {
     throw new CommandError(
@@ -29,8 +29,10 @@ async function openShared(options: ServeOptions): Promise<OpenStore> {
       Exit.usage,
     );
   }
-  const target = await redisTarget(options);
+  const target = await redisTarget(options, log);
   const store = await RedisStore.open({ target, durable: false });
+  for (const { check, detail, fix } of store.warnings)
+    log.warn({ check, cause: detail, fix }, "the Redis URL protects less than it could");
   return { store, close: async () => store.close() };
 }
 

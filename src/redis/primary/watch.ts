@@ -13,6 +13,15 @@ const SLOW_START_MS = 5_000;
 /** Voters are asked at different moments, so news of one shard can break the majority for all until the next round. */
 const DISAGREEMENT_MS = 2 * POLL_INTERVAL_MS;
 
+const ADVICE: [symptom: RegExp, advice: string][] = [
+  [
+    /ECONNRESET|ETIMEDOUT|EPIPE|Connection is closed|wrong version/,
+    "a port with TLS needs a rediss URL, and one without it a redis URL",
+  ],
+  [/self.signed|unable to (verify|get)/, "to trust its certificate, give its CA with --redis-ca"],
+  [/WRONGPASS/, "a URL has USER:PASSWORD@, or PASSWORD@ for the default user, or USER:@ for one with no password"],
+];
+
 /** Keeps track of the named primaries, whatever the topology. Emits "polled" after each answer or failure. */
 export class PrimaryWatch extends EventEmitter<{ polled: [] }> {
   readonly #locator: Locator;
@@ -52,8 +61,8 @@ export class PrimaryWatch extends EventEmitter<{ polled: [] }> {
     }
     if (survey.named.length > 0) return survey;
     const { message } = survey.failure as Error;
-    if (!/ECONNRESET|ETIMEDOUT|EPIPE|Connection is closed|wrong version/.test(message)) throw survey.failure;
-    throw new Error(`${message} (a port with TLS needs a rediss URL, and one without it a redis URL)`);
+    const advice = ADVICE.find(([symptom]) => symptom.test(message))?.[1];
+    throw advice ? new Error(`${message} (${advice})`) : survey.failure;
   }
 
   /** Why no shard has a primary, if that is so and no answer is on its way. */

@@ -52,9 +52,19 @@ describe.concurrent("TLS", () => {
     [/go together/, "mutual", { certFile: pair.certFile }],
     [/is not the key of/, "mutual", { certFile: pair.certFile, keyFile: stranger.keyFile }],
     [/no PEM certificate/, "mutual", { caFile: pair.keyFile }],
+    [/path, not its contents$/, "mutual", { certFile: pair.certFile, keyFile: btoa(pair.key) }],
     [/path, not its contents$/, "mutual", { certFile: pair.cert, keyFile: pair.key }],
   ])("a mismatch says %s", async (message, kind, tls) => {
     await expect(connect({ address: servers[kind].address, tls })).rejects.toThrow(message);
+  });
+
+  test("both sides read PEM that was joined with no newline, and a certificate and key in one file", async () => {
+    const joined = (...texts) => fileWith(`\ufeff${texts.map((text) => text.trim()).join("")}`);
+    const [authorities, both] = [joined(otherCa.cert, ca.cert), joined(pair.cert, ca.cert, pair.key)];
+    const files = { certFile: both, keyFile: both };
+    await using server = await servePrivately([...serving(files), "--tls-client-ca", authorities]);
+    await using client = await connect({ address: server.address, tls: { caFile: authorities, ...files } });
+    expect(await client.withLock("a", (lock) => lock.held)).toBe(true);
   });
 
   test("the commands take flags, variables and the system's roots, and print no warning", async () => {

@@ -1,6 +1,11 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { makeAuthority } from "../../support/certificates.mjs";
+import { Coordinator } from "../../support/coordinator.mjs";
 import { aclFix, doctor } from "../../support/failover.mjs";
-import { freePort, tenure } from "../../support/process.mjs";
+import { fileWith, reloadAfter } from "../../support/private-server.mjs";
+import { freePort, temporaryDirectory, tenure } from "../../support/process.mjs";
 import { RedisServer } from "../../support/redis.mjs";
 import { expectServes, makeRedisTls } from "../../support/secure-redis.mjs";
 
@@ -63,6 +68,95 @@ describe.concurrent("tenure serve", () => {
     await expectRefusal(redis.url, /not a primary/);
     await expectRefusal(`redis+cluster://127.0.0.1:${redis.port}`, /cluster support disabled/);
     await expectRefusal(`redis+sentinel://127.0.0.1:${redis.port}/main`, /not a Sentinel/);
+  });
+});
+
+describe.concurrent("a Redis URL", () => {
+  const [, caFile, , certFile, , keyFile] = tls.identify;
+  const problems = async (...args) => (await doctor(...args)).findings.filter(({ status }) => status !== "ok");
+
+  test("logs in as redis-cli does, and as hosts write it", async () => {
+    const password = `${SECRET}/a+b=`;
+    const socket = join(temporaryDirectory(), "r.sock");
+    const args = ["--unixsocket", socket, "--user", "open", "on", "nopass", "~*", "&*", "+@all"];
+    await using redis = await RedisServer.start({ args, password });
+    for (const url of [
+      `"VALKEY://default:${password}@localhost:${redis.port}?family=4"\r`,
+      `redis://open:@127.0.0.1:${redis.port}`,
+      `unix://${socket}?password=${password}`,
+    ]) {
+      expect(await problems(url)).toEqual([]);
+    }
+    // It listens on IPv4 alone.
+    await expectRefusal(`redis://${password}@localhost:${redis.port}?family=6`, /::1|ENOTFOUND|EAI_/);
+    await expectRefusal(`redis://open@127.0.0.1:${redis.port}`, /WRONGPASS.*USER:@/);
+  });
+
+  test("with a lone password, a family and a database serves locks", async () => {
+    await using redis = await RedisServer.start({ password: SECRET });
+    expect(await expectServes(`redis://${SECRET}@localhost:${redis.port}?family=0&db=2`)).not.toContain(SECRET);
+    expect(await redis.call("INFO", "keyspace")).toMatch(/^# Keyspace\s+db2:/);
+  });
+
+  test("checks the certificate unless it says not to, and then there is a warning", async () => {
+    await using redis = await tls.startRedis(["--tls-auth-clients", "optional"], SECRET);
+    const url = `valkeys://${SECRET}@${redis.tlsAddress}`;
+    const files = `ssl_ca_certs=${caFile}&ssl_certfile=${certFile}&ssl_keyfile=${keyFile}`;
+    expect(await problems(`${url}?ssl_cert_reqs=CERT_REQUIRED&${files}`)).toEqual([]);
+    expect(await problems(`${redis.tlsAddress},password=${SECRET},ssl=True,abortConnect=False`, ...tls.trust)).toEqual(
+      [],
+    );
+    await expectRefusal(`${url}?ssl_cert_reqs=required`, /certificate.*--redis-ca/);
+    await expectRefusal(`${url}?ssl_check_hostname=false`, /certificate.*--redis-ca/);
+    await using unchecked = await Coordinator.start({ redis: `${url}?ssl_cert_reqs=none` });
+    await unchecked.process.waitFor(/"warn".*certificate is not checked/);
+  });
+
+  test("can waive the name on the certificate, with a warning", async () => {
+    const authority = await makeAuthority("elsewhere");
+    const server = await authority.issue({ host: "other.test" });
+    const args = ["--tls-auth-clients", "no", "--tls-cert-file", server.certFile, "--tls-key-file", server.keyFile];
+    await using redis = await tls.startRedis(args);
+    const url = `rediss://${redis.tlsAddress}?ssl_ca_certs=${authority.certFile}`;
+    await expectRefusal(url, /does not match/);
+    expect(await problems(`${url}&ssl_check_hostname=false`)).toMatchObject([{ status: "warn", check: "tls" }]);
+  });
+
+  test("with a password that Redis has no use for gets one warning, and is never repeated", async () => {
+    await using open = await RedisServer.start();
+    await using coordinator = await Coordinator.start({ redis: `redis://${SECRET}@127.0.0.1:${open.port}` });
+    const { stderr } = await coordinator.stop("SIGTERM");
+    const lines = stderr
+      .trim()
+      .split("\n")
+      .map((line) => JSON.parse(line));
+    expect(lines.filter(({ check }) => check === "login")).toMatchObject([{ level: "warn" }]);
+    await using renamed = await RedisServer.start({ args: ["--rename-command", "AUTH", ""] });
+    await expectRefusal(`redis://${SECRET}@127.0.0.1:${renamed.port}`, /unknown command AUTH/);
+  });
+
+  test("takes joined PEM files, and a coordinator follows their renewal", async () => {
+    await using redis = await tls.startRedis();
+    const next = await makeAuthority("next");
+    const [server, client] = [await next.issue(), await next.issue()];
+    const text = (path) => readFileSync(path, "utf8").trim();
+    const both = fileWith(text(keyFile) + text(certFile));
+    const args = ["--redis-ca", fileWith(next.cert.trim() + text(caFile)), "--redis-cert", both, "--redis-key", both];
+    await using coordinator = await Coordinator.start({ redis: `rediss://${redis.tlsAddress}`, args });
+
+    const settings = [
+      "tls-ca-cert-file",
+      next.certFile,
+      "tls-cert-file",
+      server.certFile,
+      "tls-key-file",
+      server.keyFile,
+    ];
+    await redis.call("CONFIG", "SET", ...settings);
+    await coordinator.process.waitFor(/Redis is unavailable/);
+    const reloaded = await reloadAfter(coordinator, () => writeFileSync(both, client.cert + client.key));
+    expect(reloaded).toMatchObject({ level: "info", serialNumber: client.serialNumber });
+    await coordinator.process.waitFor(/reloaded.*Redis is available/s);
   });
 });
 
