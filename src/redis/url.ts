@@ -38,7 +38,7 @@ interface Parts {
 
 const SERVER_URL = /^(?:redis|valkey)(s)?(?:\+(sentinel|cluster))?:\/\/(.*)$/is;
 const SOCKET_URL =
-  /^(?:(?:unix|(?:redis|valkey)\+(?:unix|socket)):(?:\/\/([^/]*@)?)?)?(\/(?!\/)[^?#@]+)(?:\?([^#]*))?$/is;
+  /^(?:(?:unix|(?:redis|valkey)\+(?:unix|socket)):(?:\/\/((?!\/)[^?]*@)?)?)?(\/(?!\/)[^?#]+)(?:\?([^#]*))?$/is;
 /** As Azure gives it: HOST:PORT,password=...,ssl=True */
 const CONNECTION_STRING = /^([\w.-]+:\d+|[\w.-]+(?=,))(?:,(.*))?$/s;
 
@@ -155,7 +155,11 @@ function tlsOptions(settings: Settings): ConnectionOptions | undefined {
     if (verifyName) throw new Error("ssl_check_hostname cannot be honoured while the certificate is not checked");
     return { rejectUnauthorized: false };
   }
-  return verifyName === false ? { checkServerIdentity: () => undefined } : {};
+  return {
+    // Spelled out, it also holds against NODE_TLS_REJECT_UNAUTHORIZED=0.
+    ...(verifyCertificate && { rejectUnauthorized: true }),
+    ...(verifyName === false && { checkServerIdentity: () => undefined }),
+  };
 }
 
 function decode(text: string): string {

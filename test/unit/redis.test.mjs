@@ -31,11 +31,13 @@ describe("a Redis URL", () => {
       { topology: { address: at("::1", 7) }, login: { password: "p/@", db: 3, tls: {} } },
     ],
     ["redis://:a,b@c+d@h/", { login: { username: undefined, password: "a,b@c+d" } }],
+    ["unix:///run/redis@a/r.sock", { topology: { address: { path: "/run/redis@a/r.sock" } } }],
     ["redis://u:@h", { login: { username: "u", password: undefined } }],
     [
       "unix://u:p@/run/r.sock?db=2",
       { topology: { address: { path: "/run/r.sock" } }, login: { password: "p", db: 2 } },
     ],
+    ["rediss://h?ssl_cert_reqs=required", { login: { tls: { rejectUnauthorized: true } } }],
     ["rediss://h?ssl_cert_reqs=none", { login: { tls: { rejectUnauthorized: false } } }],
     [
       "redis+sentinel://a/main@eu?family=6",
@@ -103,16 +105,16 @@ describe("a Redis URL", () => {
     ["redis://h/0?username=u&password=a@b+%26&db=0", "redis://u:a%40b+&@h"],
     ["redis://h?ssl=True", "rediss://h"],
     ["redis://h?ssl=false&ssl_cert_reqs=none", "redis://h"],
-    ["rediss://h?ssl_cert_reqs=required&ssl_check_hostname=true", "rediss://h"],
-    ["rediss://h?ssl_cert_reqs=CERT_REQUIRED", "rediss://h"],
-    ["rediss://h?ssl_cert_reqs=CERT_OPTIONAL", "rediss://h"],
+    ["rediss://h?ssl_cert_reqs=required&ssl_check_hostname=true", "rediss://h?rejectUnauthorized=true"],
+    ["rediss://h?ssl_cert_reqs=CERT_REQUIRED", "rediss://h?ssl_cert_reqs=required"],
+    ["rediss://h?ssl_cert_reqs=CERT_OPTIONAL", "rediss://h?ssl_cert_reqs=required"],
     ["rediss://h?skip_verify=true", "rediss://h?ssl_cert_reqs=CERT_NONE"],
     ["redis://h?socket_timeout=5&maxRetriesPerRequest=null&protocol=3&client_name=me@work&", "redis://h"],
     ["h:7", "redis://h:7"],
     ["h.example:6380,password=a/b+%=,ssl=True,abortConnect=False", "rediss://:a%2Fb+%25=@h.example:6380"],
     ["h,ssl=true", "rediss://h:6380"],
     ["redis+socket:///run/r.sock?virtual_host=2", "unix:///run/r.sock?db=2"],
-    ["/run/r.sock?password=p", "unix://:p@/run/r.sock"],
+    ["/run/r.sock?password=a/b@", "unix://:a/b@@/run/r.sock"],
   ])("%j means %s", ([url, plain]) => expect(parseRedisUrl(url)).toEqual(parseRedisUrl(plain)));
 
   test("gives back any password that is percent-encoded, in each place that takes one", () => {
