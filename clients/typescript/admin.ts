@@ -1,4 +1,4 @@
-import { checkCount, checkKeys, checkName, checkText, checkToken } from "./checks.js";
+import { checkCount, checkKeys, checkName, checkText, toToken } from "./checks.js";
 import type { Calls } from "./connection/calls.js";
 import { listed } from "./connection/pages.js";
 import { fromDuration } from "./duration.js";
@@ -73,8 +73,8 @@ export async function revokeLock(calls: Calls, name: string, options: RevokeOpti
   checkKeys(options, ["token", "reason"]);
   const { token, reason = "" } = options;
   checkText("a reason", reason, 0, 256);
-  if (token !== undefined) checkToken(token);
-  const holders = token === undefined ? (await inspectLock(calls, name, { most: 1_000 })).holders : [{ token }];
+  const holders =
+    token === undefined ? (await inspectLock(calls, name, { most: 1_000 })).holders : [{ token: toToken(token) }];
   // With no holder it still asks, so that a key without the role is told so.
   const tokens = holders.length > 0 ? holders.map((holder) => holder.token) : [0n];
   return (await calls.once(AdminServiceService.revoke, { name, tokens, reason })).revoked.map(toHolderInfo);
@@ -82,8 +82,7 @@ export async function revokeLock(calls: Calls, name: string, options: RevokeOpti
 
 export async function isTokenCurrent(calls: Calls, name: string, token: bigint): Promise<boolean> {
   checkName(name);
-  checkToken(token);
-  return (await calls.once(AdminServiceService.checkToken, { name, token })).current;
+  return (await calls.once(AdminServiceService.checkToken, { name, token: toToken(token) })).current;
 }
 
 function toHolderInfo(holder: Holder): HolderInfo {

@@ -57,9 +57,13 @@ export function checkName(name: string): void {
   checkText("a name", name, 1, 512);
 }
 
-export function checkToken(token: bigint): void {
-  if (typeof token === "bigint" && BigInt.asIntN(64, token) === token) return;
-  throw new InvalidArgumentError(`a token must be a bigint of up to 64 bits, not the ${typeof token} ${String(token)}`);
+/** A token also comes as text, from a variable or a database. */
+export function toToken(token: bigint | number | string): bigint {
+  const exact = typeof token === "number" ? Number.isSafeInteger(token) : ["bigint", "string"].includes(typeof token);
+  if (exact && /^-?\d+$/.test(`${token}`) && BigInt.asIntN(64, BigInt(token)) === BigInt(token)) return BigInt(token);
+  throw new InvalidArgumentError(
+    `a token must be an integer of up to 64 bits, not the ${typeof token} ${String(token)}`,
+  );
 }
 
 /** Of a sequence or a job. */

@@ -9,7 +9,8 @@ import {
   type RevokeOptions,
   revokeLock,
 } from "./admin.js";
-import { checkKeys, checkType } from "./checks.js";
+import { checkKeys, checkMs, checkType } from "./checks.js";
+import { queueMicrotask } from "./clock.js";
 import { Calls } from "./connection/calls.js";
 import { Endpoints } from "./connection/endpoints.js";
 import { Election } from "./election.js";
@@ -18,9 +19,9 @@ import { Job } from "./jobs/job.js";
 import { type OncePerOptions, oncePer } from "./jobs/once-per.js";
 import type { JobOptions } from "./jobs/options.js";
 import { type JobInfo, listJobs } from "./jobs/records.js";
-import type { Grant } from "./lease/grant.js";
+import { type Grant, lossOf } from "./lease/grant.js";
 import { Lease, type LeaseObserver } from "./lease/lease.js";
-import type { Lock } from "./lock.js";
+import type { Lock, Locker } from "./lock.js";
 import {
   type AcquireOptions,
   type ConnectOptions,
@@ -30,9 +31,12 @@ import {
   TRY_OPTIONS,
   type TryOptions,
 } from "./options.js";
+import { checkNotGenerator, isUnder, runUnder } from "./scope.js";
 import { type Seedings, Sequence, type SequenceOptions } from "./sequence.js";
 import { ThreadedLease } from "./thread/threaded-lease.js";
 import { type WatchOptions, type WatchTarget, watch } from "./watch.js";
+
+const CLOSE_TIMEOUT_MS = 10_000;
 
 export interface ClientEvents {
   /** A coordinator has opened or resumed the lease. */
@@ -75,6 +79,8 @@ export class Client extends EventEmitter<ClientEvents> implements AsyncDisposabl
   readonly #calls: Calls;
   readonly #seedings: Seedings = new Map();
   readonly #lease: Lease | ThreadedLease;
+  readonly #locker: Locker = { acquire: async (name, options) => await this.#acquire(name, options) };
+  #closing: { grants: Grant[]; done: Promise<void> } | undefined;
 
   /** Use `connect`. */
   constructor(options: ConnectOptions, onFirstAnswer: ((error?: TenureError) => void) | undefined) {
@@ -139,15 +145,17 @@ export class Client extends EventEmitter<ClientEvents> implements AsyncDisposabl
     }
     const grant = await this.#acquire(name, options);
     // Another body may have blocked the event loop since the grant.
+    while (grant.inDoubt && (await grant.confirm()));
     if (!grant.held) {
       void grant.release();
       throw grant.loss;
     }
     let result: Result;
     try {
-      result = await body(grant);
+      result = await runUnder(grant, () => body(grant));
+      checkNotGenerator("the body of withLock", result);
     } finally {
-      await grant.release();
+      await grant.finish();
     }
     if (grant.loss) throw Object.assign(grant.loss, { result });
     return result;
@@ -181,16 +189,16 @@ export class Client extends EventEmitter<ClientEvents> implements AsyncDisposabl
   }
 
   election(name: string): Election {
-    return new Election(this, this.#calls, name);
+    return new Election(this.#locker, this.#calls, name);
   }
 
   sequence(name: string, options: SequenceOptions): Sequence {
-    return new Sequence({ client: this, calls: this.#calls, seedings: this.#seedings }, name, options);
+    return new Sequence({ client: this.#locker, calls: this.#calls, seedings: this.#seedings }, name, options);
   }
 
   /** With `produce` or `consume`, this process works on the job until it is closed. With no options it only refers to it. */
   job<Item = unknown>(name: string, options: JobOptions<Item> = {}): Promise<Job<Item>> {
-    return Job.open(this, this.#calls, name, options);
+    return Job.open(this.#locker, this.#calls, name, options);
   }
 
   /** The jobs of this namespace, in no order. */
@@ -198,19 +206,37 @@ export class Client extends EventEmitter<ClientEvents> implements AsyncDisposabl
     return listJobs(this.#calls);
   }
 
-  /** Whether a period has passed since `name` last began. With `lock`, a true answer records that it begins now. */
+  /** True for one caller in each period, which should then do the work. */
   oncePer(name: string, options: OncePerOptions): Promise<boolean> {
     return oncePer(this.#calls, name, options);
   }
 
-  /** Frees every lock, telling its holder that it is lost, and ends every wait, watch and job. Safe to call twice. */
-  async close(): Promise<void> {
-    this.#calls.close();
-    await this.#lease.close();
+  /**
+   * Ends every wait, watch and job, and tells every holder that its lock is lost. A lock stays taken until its
+   * `withLock`, `await using` or job item has ended, or for `timeoutMs` (by default 10 s). Safe to call twice.
+   */
+  async close(options: { timeoutMs?: number } = {}): Promise<void> {
+    // As a listener for a signal, it is given the signal's name.
+    const { timeoutMs = CLOSE_TIMEOUT_MS } = options ?? {};
+    checkMs("timeoutMs", timeoutMs);
+    const { grants, done } = this.#closing ?? this.#beginClosing(timeoutMs);
+    if (!isUnder(grants)) await done;
   }
 
   [Symbol.asyncDispose](): Promise<void> {
     return this.close();
+  }
+
+  #beginClosing(timeoutMs: number): { grants: Grant[]; done: Promise<void> } {
+    const grants = this.#lease.stopAcquiring();
+    for (const grant of grants) grant.markStopping(lossOf(grant, "the client was closed"), timeoutMs);
+    const stopped = Promise.all(grants.map((grant) => grant.stopped()));
+    // Set before any listener runs, since one may call `close` too.
+    this.#closing = { grants, done: stopped.then(() => this.#lease.close()) };
+    for (const grant of grants) grant.announceLoss();
+    for (const grant of grants) if (!grant.scoped) void grant.release();
+    this.#calls.close();
+    return this.#closing;
   }
 
   #acquire(name: Names, options: AcquireOptions): Promise<Grant> {

@@ -16,6 +16,7 @@ export {
   UnavailableError,
   WaitTimeoutError,
 } from "./errors.js";
+export type { SetAsideItem } from "./jobs/items.js";
 export type { Job } from "./jobs/job.js";
 export type { OncePerOptions } from "./jobs/once-per.js";
 export type { ItemClaim, JobOptions, RunClaim, RunRef } from "./jobs/options.js";

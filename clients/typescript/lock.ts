@@ -1,3 +1,4 @@
+import type { Grant } from "./lease/grant.js";
 import type { AcquireOptions } from "./options.js";
 
 /** One grant of one lock, or of several at once. */
@@ -7,11 +8,16 @@ export interface Lock extends AsyncDisposable {
   readonly names: readonly string[];
   /** Higher than that of every earlier grant of this name. Pass it to storage with each write. */
   readonly token: bigint;
-  /** Read from the clock each time. Once false, it stays false. */
+  /** False if others may hold the lock too. The token then fences nothing, and the guards refuse it. */
+  readonly exclusive: boolean;
+  /**
+   * Read from the clock each time. Once false, it stays false. Reading it, `remainingMs` or `signal` straight after a
+   * stall of over two thirds of the drop grace loses the lock, since the connection may have broken meanwhile.
+   */
   readonly held: boolean;
   /**
    * How long nobody else can be granted the lock, if nothing more is heard. A broken connection can shorten it. After a
-   * revocation or a maximum hold, it is the time left to stop the work.
+   * revocation, a maximum hold or a close of the client, it is the time left to stop the work.
    */
   readonly remainingMs: number;
   /** Aborts, with a `LockLostError`, when the lock is lost. A release does not abort it. */
@@ -22,5 +28,5 @@ export interface Lock extends AsyncDisposable {
 
 /** What sequences, jobs and elections need of the client that they rest on. */
 export interface Locker {
-  acquire(name: string, options: AcquireOptions): Promise<Lock>;
+  acquire(name: string, options: AcquireOptions): Promise<Grant>;
 }

@@ -1,6 +1,7 @@
 import { onAbort } from "./abort.js";
 import { type LockInfo, toLockInfo } from "./admin.js";
 import { checkKeys, checkName, checkSignal, checkText, checkType } from "./checks.js";
+import { clearTimeout, setTimeout } from "./clock.js";
 import type { Calls } from "./connection/calls.js";
 import { errorFromStatus, unreachable } from "./connection/endpoints.js";
 import { LimitExceededError, type TenureError, UnavailableError } from "./errors.js";

@@ -1,6 +1,13 @@
 import { createInterface } from "node:readline";
 import { Process } from "../support/process.mjs";
 
+/** For a call whose answer is more than a value. */
+export class Answer {
+  constructor(fields) {
+    this.fields = { value: null, ...fields };
+  }
+}
+
 /** One command to a driver: its result, its events, and the object that it may have made. */
 class Command {
   events = [];
@@ -87,7 +94,8 @@ export class Driver {
     if (!message.call) return command.receive(message);
     const { callId } = message;
     try {
-      this.#write({ op: "answer", callId, value: (await command.calls[message.call](message)) ?? null });
+      const value = (await command.calls[message.call](message)) ?? null;
+      this.#write({ op: "answer", callId, ...(value instanceof Answer ? value.fields : { value }) });
     } catch (error) {
       this.#write({ op: "answer", callId, error: error.message });
     }
@@ -142,7 +150,7 @@ class RemoteClient {
 
   /** A driver that a test has killed has nothing left to close. */
   async close() {
-    await this.send("close").kind;
+    await this.send("close", { timeoutMs: 0 }).kind;
   }
 }
 

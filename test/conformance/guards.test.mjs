@@ -3,6 +3,7 @@ import mysql from "mysql2/promise";
 import pg from "pg";
 import * as mysqlFence from "tenure/fence/mysql";
 import * as pgFence from "tenure/fence/pg";
+import { startServer } from "tenure/testing";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { MariaDbServer } from "../support/mariadb.mjs";
 import { PostgresServer } from "../support/postgres.mjs";
@@ -76,5 +77,20 @@ describe.each(chosenDrivers())("%s", (_name, command) => {
     const prune = async (unusedMs) => (await driver.send("pruneFence", { database, unusedMs }).result).count;
     expect([await prune(3_600_000), await prune(0)]).toEqual([0, 2]);
     expect([await add(lock, base), await add(lock, base + 2n)]).toEqual(["stale", "ok"]);
+  });
+
+  test("a guard refuses a grant that others may hold too", async () => {
+    const { server, user, name } = STORES.postgres;
+    const database = { kind: "postgres", port: server.port, user, name };
+    await driver.send("installFence", { database }).result;
+    await using service = await startServer();
+    const client = await driver.connect({ address: service.address });
+    const fence = async (options) => {
+      const lock = (await client.acquire(randomUUID(), options)).id;
+      return await driver.send("fenced", { database, lock, sql: "SELECT 1" }, { body: () => {} }).kind;
+    };
+    const kinds = [{ shared: true }, { limit: 3, weight: 2 }, { limit: 3, weight: 3 }, { limit: 1 }, {}];
+    expect(await Promise.all(kinds.map(fence))).toEqual(["invalid", "invalid", "ok", "ok", "ok"]);
+    await client.close();
   });
 });

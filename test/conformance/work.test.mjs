@@ -152,7 +152,9 @@ conformance({ ttlMs: 5_000, atOnce: 8 }, (test) => {
       consume,
     });
     expect(await runOnce(job)).toMatchObject({ state: "failed", done: 4, setAside: 1 });
-    expect(await job.do("setAside")).toEqual({ items: [{ item: 3, error: expect.stringContaining("no such order") }] });
+    expect(await job.do("setAside")).toEqual({
+      items: [{ item: 3, text: "3", error: expect.stringContaining("no such order") }],
+    });
     expect(await job.do("waitRun", await job.do("retryRun"))).toMatchObject({ state: "succeeded", done: 5 });
     expect(attempts).toEqual([1, 2, 1]);
     await job.do("closeJob");
@@ -212,14 +214,20 @@ conformance({ ttlMs: 5_000, atOnce: 8 }, (test) => {
     expect([done > 0, rest > 0, done + rest]).toEqual([true, true, 1_000]);
   });
 
-  test("once in a period is due only until it has begun", async (_scene, sdk) => {
-    const client = await sdk.connect();
-    const due = async (lock) => (await client.send("oncePer", { name: "a", periodMs: 60_000, lock }).result).due;
-    expect([await due(), await due(), await due((await client.acquire("a")).id), await due()]).toEqual([
-      true,
-      true,
-      true,
-      false,
-    ]);
+  test("once in a period is true once, with a grant or without, and a peek records nothing", async (_scene, sdk) => {
+    const clients = [await sdk.connect(), await sdk.connect()];
+    const due = async (name, options, client = clients[0]) =>
+      (await client.send("oncePer", { name, periodMs: 60_000, ...options }).result).due;
+    const peek = true;
+    expect([await due("a", { peek }), await due("a", { peek })]).toEqual([true, true]);
+    const answers = await Promise.all(range(10).map((index) => due("a", {}, clients[index % 2])));
+    expect([answers.filter(Boolean).length, await due("a", { peek })]).toEqual([1, false]);
+
+    const lock = (await clients[0].acquire("b")).id;
+    expect([await due("b", { lock }), await due("b", { lock }), await due("b")]).toEqual([true, false, false]);
+    // The first of these was due a period ago, so the second is its successor.
+    expect([await due("c", { waitedMs: 60_000 }), await due("c", { waitedMs: 5_000 })]).toEqual([true, false]);
+    await eventually(async () => expect(await due("c")).toBe(true));
+    expect(await due("c")).toBe(false);
   });
 });

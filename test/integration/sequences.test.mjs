@@ -82,6 +82,21 @@ test("an unused counter goes, and is seeded again", async (scene) => {
   expect(await client.sequence("s", { seed: () => 20 }).next()).toBe(21n);
 });
 
+test("a block is not handed out again after its counter has gone, and its record goes once a seed has passed it", async (scene) => {
+  const client = await scene.client();
+  const sequence = (highest) => client.sequence("s", { seed: () => highest, idleMs: 1_000 });
+  const onlyStored = (fields) =>
+    eventually(async () =>
+      expect(await scene.redis.call("HKEYS", `tenure:{${scene.namespace}}:memos`)).toEqual(fields),
+    );
+  expect(await sequence(5).nextBlock(100)).toEqual({ first: 6n, last: 105n });
+  await onlyStored(["block:s"]);
+  expect(await sequence(20).next()).toBe(106n);
+  await onlyStored(["block:s"]);
+  expect(await sequence(106).next()).toBe(107n);
+  await onlyStored([]);
+});
+
 test("after a restore it is seeded again first, and never goes below what Redis still has", async (scene) => {
   const redis = scene.own(await RedisServer.start());
   const client = await scene.client({

@@ -7,12 +7,15 @@ import { protoPath as healthProto } from "grpc-health-check";
 
 const ROOT = join(import.meta.dirname, "../..");
 const REFLECTION = join(ROOT, "node_modules/@grpc/reflection/build/proto/grpc/reflection/v1/reflection.proto");
-const contract = loadSync(["tenure/v1/lock.proto", "tenure/v1/admin.proto", healthProto, REFLECTION], {
-  includeDirs: [join(ROOT, "proto")],
-  longs: Number,
-  enums: String,
-  defaults: true,
-});
+const contract = loadSync(
+  ["tenure/v1/lock.proto", "tenure/v1/admin.proto", "tenure/v1/job.proto", healthProto, REFLECTION],
+  {
+    includeDirs: [join(ROOT, "proto")],
+    longs: Number,
+    enums: String,
+    defaults: true,
+  },
+);
 
 export const duration = (ms) => ({ seconds: Math.trunc(ms / 1000), nanos: (ms % 1000) * 1e6 });
 export const milliseconds = ({ seconds, nanos }) => seconds * 1000 + nanos / 1e6;
@@ -179,6 +182,12 @@ export class RawClient {
 
   async health(service = "") {
     return (await this.#ask("grpc.health.v1.Health", "Check", { service })).status;
+  }
+
+  /** Each item is any text. Resolves with the run's id. */
+  async trigger(name, items) {
+    return (await this.#ask("tenure.v1.JobService", "TriggerRun", { name, requestId: uniqueName(), items: { items } }))
+      .runId;
   }
 
   listPage(request) {

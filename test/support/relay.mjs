@@ -33,6 +33,14 @@ export class Relay {
     }
   }
 
+  /** Closes open connections in good order, as a proxy does when it restarts. What was sent before still arrives. */
+  close() {
+    for (const link of this.#links) {
+      link.cut = true;
+      for (const end of [link.caller, link.target]) end.end();
+    }
+  }
+
   /** Resets each new connection, until `heal`. */
   refuse() {
     this.#refusing = true;

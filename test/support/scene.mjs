@@ -97,9 +97,9 @@ class Scene {
   }
 
   /** A coordinator that this test may break. It reaches Redis by `via`, if given. */
-  async startCoordinator({ via } = {}) {
+  async startCoordinator({ via, maxTtlMs = this.ttlMs } = {}) {
     const redis = via ? `redis://${via.address}` : this.redis;
-    return this.own(await Coordinator.start({ redis, maxTtl: `${this.ttlMs}ms` }));
+    return this.own(await Coordinator.start({ redis, maxTtl: `${maxTtlMs}ms` }));
   }
 
   own(stoppable) {
@@ -133,10 +133,13 @@ export function sceneTests({ atOnce = 16, ttlMs = TTL } = {}) {
     shared.redis = await RedisServer.start();
     shared.coordinator = await Coordinator.start({ redis: shared.redis, maxTtl: `${ttlMs}ms` });
     // Until a new Redis is older than a recovery, new namespaces must wait.
-    await eventually(async () => {
-      const client = await sdk.connect({ address: shared.coordinator.address, namespace: randomUUID() });
-      await client.tryAcquire("ready").finally(() => client.close());
-    });
+    await eventually(
+      async () => {
+        const client = await sdk.connect({ address: shared.coordinator.address, namespace: randomUUID() });
+        await client.tryAcquire("ready").finally(() => client.close());
+      },
+      { timeout: ttlMs + 15_000 },
+    );
   });
   afterAll(() => Promise.all([shared.coordinator?.stop(), shared.redis?.stop()]));
 

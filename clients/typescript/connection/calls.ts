@@ -1,7 +1,8 @@
 import type { MethodDefinition } from "@grpc/grpc-js";
 import { abortable } from "../abort.js";
-import { ClientClosedError, UnavailableError } from "../errors.js";
-import { type Endpoint, type Endpoints, errorFromStatus } from "./endpoints.js";
+import { clearTimeout, performance, setTimeout } from "../clock.js";
+import { ClientClosedError, InvalidArgumentError, UnavailableError } from "../errors.js";
+import { type Endpoint, type Endpoints, errorFromStatus, unreachable } from "./endpoints.js";
 
 const CALL_TIMEOUT_MS = 4_000;
 const FIRST_BACKOFF_MS = 40;
@@ -84,19 +85,33 @@ export class Calls {
     request: Request,
     signals: Signals,
   ): Promise<Response> {
-    const options = { deadline: Date.now() + CALL_TIMEOUT_MS };
     const { metadata } = this.endpoints;
-    return abortable([this.closed, ...signals], (resolve, reject) => {
+    const bytes = serialized(requestSerialize, request);
+    let timer: NodeJS.Timeout | undefined;
+    return abortable<Response>([this.closed, ...signals], (resolve, reject) => {
       const call = endpoint.channel.makeUnaryRequest(
         path,
-        requestSerialize,
+        (same: Buffer) => same,
         responseDeserialize,
-        request,
+        bytes,
         metadata,
-        options,
         (error, reply) => (error ? reject(errorFromStatus(endpoint, error)) : resolve(reply as Response)),
       );
+      // Not gRPC's deadline, whose timer a test may have faked.
+      timer = setTimeout(() => {
+        reject(unreachable(endpoint.address, `no answer in ${CALL_TIMEOUT_MS} ms`));
+        call.cancel();
+      }, CALL_TIMEOUT_MS);
       return () => call.cancel();
-    });
+    }).finally(() => clearTimeout(timer));
+  }
+}
+
+/** gRPC would report a failure here as a failed call, which counts as an outage and is retried. */
+function serialized<Request>(serialize: (request: Request) => Buffer, request: Request): Buffer {
+  try {
+    return serialize(request);
+  } catch (error) {
+    throw new InvalidArgumentError(`the request cannot be sent: ${(error as Error).message}`);
   }
 }

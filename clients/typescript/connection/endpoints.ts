@@ -1,5 +1,6 @@
 import { isIPv4 } from "node:net";
 import { Client as Channel, type ChannelOptions, Metadata, type StatusObject, status } from "@grpc/grpc-js";
+import { performance } from "../clock.js";
 import { errorFor, InvalidArgumentError, type Reason, type TenureError, UnavailableError } from "../errors.js";
 import type { ConnectOptions } from "../options.js";
 import { authorizationFor, Security } from "./security.js";

@@ -1,6 +1,6 @@
+import { clearTimeout, type Moment, setTimeout } from "../clock.js";
 import { type TenureError, UnavailableError } from "../errors.js";
 import type { LeaseRequest, LeaseRequest_Open, LeaseResponse } from "../gen/tenure/v1/lock.js";
-import type { Moment } from "../lease/deadline.js";
 import type { Endpoint, Endpoints } from "./endpoints.js";
 import { MAX_PATIENCE_MS, Stream, type StreamListener } from "./stream.js";
 
@@ -62,6 +62,11 @@ export class Link implements StreamListener {
 
   send(frame: LeaseRequest): void {
     this.#current?.send(frame);
+  }
+
+  /** Sends a keepalive ahead of its time. A stream that is not open yet will renew by opening. */
+  renew(): void {
+    if (this.ready) this.#current?.keepAlive();
   }
 
   /** Has the coordinator restate the lease, on a new stream. */

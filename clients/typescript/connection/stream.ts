@@ -1,4 +1,5 @@
 import { type ClientDuplexStream, type StatusObject, status } from "@grpc/grpc-js";
+import { clearInterval, clearTimeout, type Moment, moment, setInterval, setTimeout } from "../clock.js";
 import { fromDuration } from "../duration.js";
 import type { TenureError } from "../errors.js";
 import {
@@ -7,7 +8,6 @@ import {
   type LeaseResponse,
   LockServiceService,
 } from "../gen/tenure/v1/lock.js";
-import { type Moment, moment } from "../lease/deadline.js";
 import { type Endpoint, type Endpoints, errorFromStatus, unreachable } from "./endpoints.js";
 
 export const MAX_PATIENCE_MS = 1_500;
@@ -68,6 +68,12 @@ export class Stream {
     this.#call.write(frame);
   }
 
+  keepAlive(): void {
+    const sentAt = moment();
+    this.send({ ...EMPTY_FRAME, keepAlive: ++this.#keepAlives });
+    this.#unanswered.set(this.#keepAlives, sentAt);
+  }
+
   /** Ends the lease. Resolves with whether the coordinator agreed, so that the channel is fit for reuse. */
   close(): Promise<boolean> {
     this.#detach();
@@ -105,15 +111,9 @@ export class Stream {
     this.opened = true;
     clearTimeout(this.#silenceTimer);
     this.#silenceTimer = this.#watchSilence(Math.min(Math.max(intervalMs / 2, MIN_PATIENCE_MS), MAX_PATIENCE_MS));
-    this.#keepAliveTimer = setInterval(() => this.#keepAlive(), intervalMs);
+    this.#keepAliveTimer = setInterval(() => this.keepAlive(), intervalMs);
     // The first one confirms the resume.
-    this.#keepAlive();
-  }
-
-  #keepAlive(): void {
-    const sentAt = moment();
-    this.send({ ...EMPTY_FRAME, keepAlive: ++this.#keepAlives });
-    this.#unanswered.set(this.#keepAlives, sentAt);
+    this.keepAlive();
   }
 
   #watchSilence(patienceMs: number): NodeJS.Timeout {

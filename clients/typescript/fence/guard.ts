@@ -11,6 +11,7 @@ export interface Fenceable {
   /** All of them are fenced, if given. */
   readonly names?: readonly string[];
   readonly token: bigint | number | string;
+  readonly exclusive?: boolean;
 }
 
 export interface PruneOptions {
@@ -22,6 +23,9 @@ export interface PruneOptions {
 export function presented(lock: Fenceable): { names: string[]; token: bigint } {
   const names = [...new Set(lock?.names ?? [lock?.name])].sort();
   for (const name of names.length > 0 ? names : [""]) checkName(name);
+  if (lock.exclusive === false) {
+    throw new InvalidArgumentError("only an exclusive grant can fence, and this one is shared or part of a semaphore");
+  }
   const digits = String(lock.token);
   if (/^[1-9]\d*$/.test(digits) && Number.isSafeInteger(Number(digits))) return { names, token: BigInt(digits) };
   throw new InvalidArgumentError(`a token is an integer from 1 to 2^53 - 1, not ${JSON.stringify(digits)}`);

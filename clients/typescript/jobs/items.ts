@@ -1,18 +1,36 @@
-import { inspect } from "node:util";
 import { InvalidArgumentError } from "../errors.js";
+import { parse, stringify } from "./json.js";
 
 const MOST_ITEM_BYTES = 64 * 1024;
 const CHUNK_ITEMS = 1_000;
 const CHUNK_BYTES = 256 * 1024;
 
-export function encodeItem(item: unknown): string {
-  let text: string | undefined;
-  try {
-    text = JSON.stringify(item);
-  } catch (error) {
-    throw new InvalidArgumentError(`an item must be a JSON value: ${(error as Error).message}`);
+/** An item that a run gave up on. */
+export class SetAsideItem<Item> {
+  /** Undefined if JavaScript cannot hold it exactly, which may be why it failed. */
+  readonly item: Item | undefined;
+  readonly #text: string;
+
+  constructor(
+    text: string,
+    readonly error: string,
+  ) {
+    this.#text = text;
+    try {
+      this.item = parse(text) as Item;
+    } catch {
+      this.item = undefined;
+    }
   }
-  if (text === undefined) throw new InvalidArgumentError(`an item must be a JSON value, not ${inspect(item)}`);
+
+  /** The item as its producer wrote it. */
+  get text(): string {
+    return this.#text;
+  }
+}
+
+export function encodeItem(item: unknown): string {
+  const text = stringify(item);
   if (Buffer.byteLength(text) <= MOST_ITEM_BYTES) return text;
   throw new InvalidArgumentError(
     `an item has at most ${MOST_ITEM_BYTES} bytes as JSON, and one has ${Buffer.byteLength(text)}`,

@@ -4,7 +4,8 @@ import type { Calls } from "../connection/calls.js";
 import { InvalidArgumentError, NotFoundError } from "../errors.js";
 import { JobServiceService } from "../gen/tenure/v1/job.js";
 import type { Locker } from "../lock.js";
-import { encodeItem, isList } from "./items.js";
+import { isUnder } from "../scope.js";
+import { encodeItem, isList, SetAsideItem } from "./items.js";
 import { checkJobOptions, type JobOptions, toDefinition } from "./options.js";
 import { type RunInfo, toRunInfo } from "./records.js";
 import { Worker } from "./worker.js";
@@ -12,7 +13,7 @@ import { Worker } from "./worker.js";
 export class Job<Item = unknown> implements AsyncDisposable {
   readonly #calls: Calls;
   readonly #stopping = new AbortController();
-  #workers: Promise<void>[] = [];
+  #workers: Worker<Item>[] = [];
 
   private constructor(
     calls: Calls,
@@ -38,7 +39,7 @@ export class Job<Item = unknown> implements AsyncDisposable {
       stopping: job.#stopping.signal,
     };
     const length = options.produce || options.consume ? (options.concurrency ?? 1) : 0;
-    job.#workers = Array.from({ length }, () => new Worker(assignment).run());
+    job.#workers = Array.from({ length }, () => new Worker(assignment));
     return job;
   }
 
@@ -89,12 +90,12 @@ export class Job<Item = unknown> implements AsyncDisposable {
   }
 
   /** The items that a run has set aside. By default the run is the one that failed last. */
-  async *setAside(runId = ""): AsyncGenerator<{ item: Item; error: string }> {
+  async *setAside(runId = ""): AsyncGenerator<SetAsideItem<Item>> {
     const query = { ...this.#refer(runId), offset: 0 };
     for (;;) {
       const page = await this.#calls.once(JobServiceService.listSetAside, query);
       if (page.items.length === 0) return;
-      yield* page.items.map(({ text, error }) => ({ item: JSON.parse(text), error }));
+      yield* page.items.map(({ text, error }) => new SetAsideItem<Item>(text, error));
       query.runId = page.runId;
       query.offset += page.items.length;
     }
@@ -117,10 +118,13 @@ export class Job<Item = unknown> implements AsyncDisposable {
     await this.#calls.once(JobServiceService.deleteJob, { name: this.name });
   }
 
-  /** Finishes the items at hand, gives back the rest of their batches, and stops working. */
+  /**
+   * Finishes the items at hand, gives back the rest of their batches, and stops working. Called from
+   * inside `consume` or `produce`, it resolves at once.
+   */
   async close(): Promise<void> {
     this.#stopping.abort();
-    await Promise.all(this.#workers);
+    if (!isUnder(this.#workers.map(({ lock }) => lock))) await Promise.all(this.#workers.map(({ done }) => done));
   }
 
   [Symbol.asyncDispose](): Promise<void> {

@@ -1,27 +1,42 @@
-import { checkKeys, checkMs, checkName, checkSignal, YEAR_MS } from "../checks.js";
+import { randomBytes } from "node:crypto";
+import { types } from "node:util";
+import { checkKeys, checkMs, checkName, checkSignal, checkType, toToken, YEAR_MS } from "../checks.js";
 import type { Calls } from "../connection/calls.js";
 import { toDuration } from "../duration.js";
+import { InvalidArgumentError } from "../errors.js";
 import { JobServiceService } from "../gen/tenure/v1/job.js";
 
 export interface OncePerOptions {
-  /** It is due after this long, less a quarter of it or a minute, whichever is shorter. */
   periodMs: number;
-  /** A grant of the lock of the same name. */
-  lock?: { token: bigint };
+  /** A grant of the lock of the same name. If it has ended, the call raises `LockLostError` and records nothing. */
+  lock?: { token: bigint | number | string };
+  /** When the caller's own clock started this attempt, if it has since had to wait, as for the lock. Default: now. */
+  dueAt?: Date;
+  /** Only asks whether the work is due, and records nothing. */
+  peek?: boolean;
   signal?: AbortSignal;
 }
 
 export async function oncePer(calls: Calls, name: string, options: OncePerOptions): Promise<boolean> {
   checkName(name);
-  checkKeys(options, ["periodMs", "lock", "signal"]);
-  checkMs("periodMs", options.periodMs ?? Number.NaN, YEAR_MS);
-  checkSignal(options.signal);
+  checkKeys(options, ["periodMs", "lock", "dueAt", "peek", "signal"]);
+  const { periodMs, lock, dueAt, peek, signal } = options;
+  checkMs("periodMs", periodMs ?? Number.NaN, YEAR_MS);
+  checkType("peek", peek, "boolean");
+  checkSignal(signal);
+  if (dueAt !== undefined && !(types.isDate(dueAt) && Number.isFinite(dueAt.getTime()))) {
+    throw new InvalidArgumentError("dueAt must be a valid Date");
+  }
+  const token = lock === undefined ? undefined : toToken(lock?.token);
   const request = {
     name,
-    period: toDuration(options.periodMs),
-    token: options.lock?.token,
-    requestId: 0n,
-    waited: undefined,
+    period: toDuration(periodMs),
+    token: peek ? undefined : token,
+    requestId: peek ? 0n : randomBytes(8).readBigUInt64BE() | 1n,
+    // Read again for each attempt, since the call may wait out an outage.
+    get waited() {
+      return dueAt && toDuration(Math.max(0, Date.now() - dueAt.getTime()));
+    },
   };
-  return (await calls.patiently(JobServiceService.oncePer, request, options.signal)).due;
+  return (await calls.patiently(JobServiceService.oncePer, request, signal)).due;
 }

@@ -10,7 +10,7 @@ export interface RunRef {
 }
 
 interface Claim {
-  /** Higher than that of every earlier claim on the same work. Pass it to storage with each write. */
+  /** Higher than that of every earlier claim on the same work, so storage can refuse a worker that was replaced. */
   readonly token: bigint;
   /** Aborts when the work may pass to another worker. */
   readonly signal: AbortSignal;
@@ -22,14 +22,19 @@ export interface RunClaim extends Claim, RunRef {}
 
 export interface ItemClaim extends Claim {
   readonly run: RunRef;
+  /** The same on every delivery of this item, and on no other item. Store it with the result, to skip a repeat. */
+  readonly key: string;
 }
 
 // biome-ignore lint/suspicious/noConfusingVoidType: a job with no items returns nothing.
 type List<Item> = Iterable<Item> | AsyncIterable<Item> | null | void;
 
+/** Of the first six, one that is left out keeps the value that the job has. The defaults are for a new job. */
 export interface JobOptions<Item> {
-  /** Five-field cron, or Quartz. Default: on demand only. */
-  schedule?: string;
+  /** A cron expression, or null to run on demand only, which is the default. */
+  schedule?: string | null;
+  /** How to read `schedule`. Default: an expression that these read in different ways is refused. */
+  dialect?: "cron" | "spring" | "quartz";
   /** An IANA name. Default: UTC. */
   timeZone?: string;
   /** How late a scheduled run may start. Default: any time until the next is due. */
@@ -50,12 +55,12 @@ export interface JobOptions<Item> {
   onError?(error: unknown): void;
 }
 
-const SETTINGS = ["schedule", "timeZone", "catchUpMs", "maxAttempts", "backoffMs"] as const;
+const SETTINGS = ["schedule", "dialect", "timeZone", "catchUpMs", "maxAttempts", "backoffMs"] as const;
 
 export function checkJobOptions<Item>(options: JobOptions<Item>): void {
   checkKeys(options, [...SETTINGS, "batchSize", "concurrency", "produce", "consume", "onError"]);
-  for (const key of ["schedule", "timeZone"] as const)
-    if (options[key] !== undefined) checkText(key, options[key], 1, 1_000);
+  const texts = { schedule: options.schedule ?? undefined, dialect: options.dialect, timeZone: options.timeZone };
+  for (const [key, text] of Object.entries(texts)) if (text !== undefined) checkText(key, text, 1, 1_000);
   for (const key of ["catchUpMs", "backoffMs"] as const) checkMs(key, options[key], YEAR_MS);
   for (const key of ["maxAttempts", "batchSize", "concurrency"] as const) checkCount(key, options[key], 1_000);
   for (const key of ["produce", "consume", "onError"] as const) checkType(key, options[key], "function");
@@ -63,19 +68,17 @@ export function checkJobOptions<Item>(options: JobOptions<Item>): void {
 
 /** Undefined if the options only refer to the job. */
 export function toDefinition<Item>(name: string, options: JobOptions<Item>): DefineJobRequest | undefined {
-  // A process that only consumes must not erase the schedule that the producers give.
-  const keepSettings = !options.produce && SETTINGS.every((key) => options[key] === undefined);
-  if (keepSettings && !options.consume) return undefined;
-  const { schedule = "", timeZone = "", catchUpMs, maxAttempts = 0, backoffMs } = options;
+  if (!options.produce && !options.consume && SETTINGS.every((key) => options[key] === undefined)) return undefined;
+  const { schedule, dialect = "", timeZone = "", catchUpMs, maxAttempts = 0, backoffMs } = options;
   return {
     name,
-    schedule,
+    schedule: schedule ?? "",
+    clearSchedule: schedule === null,
+    dialect,
     timeZone,
     catchUp: toDuration(catchUpMs),
     maxAttempts,
     backoff: toDuration(backoffMs),
-    keepSettings,
-    clearSchedule: false,
-    dialect: "",
+    keepSettings: false,
   };
 }

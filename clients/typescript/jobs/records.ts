@@ -28,6 +28,8 @@ export interface JobInfo {
   name: string;
   /** Empty for a job that runs only on demand. */
   schedule: string;
+  /** Empty unless one was given. */
+  dialect: string;
   timeZone: string;
   /** In the past while a run is due and cannot start. */
   nextAt?: Date;

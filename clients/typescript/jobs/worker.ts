@@ -1,9 +1,13 @@
 import { inspect } from "node:util";
+import { queueMicrotask } from "../clock.js";
 import type { Calls } from "../connection/calls.js";
 import { InvalidArgumentError, LockLostError, NotFoundError } from "../errors.js";
 import { type Claim, type DefineJobRequest, JobServiceService, type WorkRequest_Report } from "../gen/tenure/v1/job.js";
-import type { Lock, Locker } from "../lock.js";
+import type { Grant } from "../lease/grant.js";
+import type { Locker } from "../lock.js";
+import { checkNotGenerator, runUnder } from "../scope.js";
 import { chunksOf, isList } from "./items.js";
+import { parse } from "./json.js";
 import type { JobOptions, RunRef } from "./options.js";
 
 const LONGEST_ERROR = 1_000;
@@ -22,29 +26,35 @@ export interface Assignment<Item> {
 
 /** Does one claim at a time, under one shared grant of the job's lock. The claim ends if the grant does. */
 export class Worker<Item> {
-  constructor(private readonly job: Assignment<Item>) {}
-
   /** Never rejects. */
-  async run(): Promise<void> {
+  readonly done: Promise<void>;
+  lock: Grant | undefined;
+
+  constructor(private readonly job: Assignment<Item>) {
+    this.done = this.#run();
+  }
+
+  async #run(): Promise<void> {
     const { client, calls, workerLock, stopping } = this.job;
     for (let failures = 0; !stopping.aborted && !calls.closed.aborted; ) {
-      let lock: Lock | undefined;
       try {
-        lock = await client.acquire(workerLock, { mode: "shared", signal: stopping });
-        await this.#serve(lock);
+        this.lock = await client.acquire(workerLock, { mode: "shared", signal: stopping });
+        await this.#serve(this.lock);
       } catch (error) {
         const routine = error instanceof LockLostError || error instanceof NotFoundError;
         if (!routine && !stopping.aborted && !calls.closed.aborted) this.#complain(error, failures === 0);
         failures = routine ? 0 : failures + 1;
       }
-      await lock?.release();
+      await this.lock?.release();
       await calls.backOff(failures, stopping).catch(() => {});
     }
   }
 
-  async #serve(lock: Lock): Promise<void> {
+  async #serve(lock: Grant): Promise<void> {
     const { calls, definition, options, stopping } = this.job;
-    await calls.patiently(JobServiceService.defineJob, definition, lock.signal, stopping);
+    // Read once: reading it again after an item that blocked the event loop would lose the lock.
+    const { signal } = lock;
+    await calls.patiently(JobServiceService.defineJob, definition, signal, stopping);
     const batchSize = options.consume ? (options.batchSize ?? 10) : 0;
     const ask = {
       name: definition.name,
@@ -56,29 +66,36 @@ export class Worker<Item> {
     let report: WorkRequest_Report | undefined;
     while (!stopping.aborted) {
       try {
-        const { claim } = await calls.patiently(JobServiceService.work, { ...ask, report }, lock.signal, stopping);
-        report = claim && lock.held ? await this.#perform(claim, lock) : undefined;
+        const { claim } = await calls.patiently(JobServiceService.work, { ...ask, report }, signal, stopping);
+        report = claim && (await runUnder(lock, () => this.#perform(claim, lock, signal)));
       } catch (error) {
         if (error !== stopping.reason) throw error;
       }
     }
-    await calls.patiently(JobServiceService.work, { ...ask, report, leaving: true }, lock.signal);
+    await calls.patiently(JobServiceService.work, { ...ask, report, leaving: true }, signal);
   }
 
-  #perform(claim: Claim, lock: Lock): Promise<WorkRequest_Report | undefined> {
+  async #perform(claim: Claim, lock: Grant, signal: AbortSignal): Promise<WorkRequest_Report | undefined> {
+    while (lock.inDoubt && (await lock.confirm()));
+    if (!lock.held) return undefined;
     const run = { id: claim.runId, scheduledAt: claim.scheduledAt, key: claim.key };
-    return claim.produceAttempt > 0 ? this.#produce(claim, run, lock) : this.#consume(claim, run, lock);
+    return claim.produceAttempt > 0 ? this.#produce(claim, run, lock, signal) : this.#consume(claim, run, lock, signal);
   }
 
-  async #produce({ token, produceAttempt }: Claim, run: RunRef, lock: Lock): Promise<WorkRequest_Report> {
+  async #produce(
+    { token, produceAttempt }: Claim,
+    run: RunRef,
+    lock: Grant,
+    signal: AbortSignal,
+  ): Promise<WorkRequest_Report> {
     const { calls, definition, options } = this.job;
     const report = { claimToken: token, count: 0, failures: [] };
     try {
-      const list = await options.produce?.({ ...run, token, signal: lock.signal, attempt: produceAttempt });
+      const list = await options.produce?.({ ...run, token, signal, attempt: produceAttempt });
       if (!isList(list)) {
-        if (list === undefined || list === null || !options.consume) return report;
+        if (list === undefined || list === null) return report;
         throw new InvalidArgumentError(
-          `produce must return a list or an iterable of items, not ${inspect(list, { depth: 0 })}`,
+          `produce must return a list or an iterable of items, or nothing, not ${inspect(list, { depth: 0 })}`,
         );
       }
       for await (const items of chunksOf(list)) {
@@ -89,7 +106,7 @@ export class Worker<Item> {
           offset: report.count,
           items,
         };
-        await calls.patiently(JobServiceService.addItems, chunk, lock.signal);
+        await calls.patiently(JobServiceService.addItems, chunk, signal);
         report.count += items.length;
       }
       return report;
@@ -99,14 +116,18 @@ export class Worker<Item> {
     }
   }
 
-  async #consume({ token, items }: Claim, run: RunRef, lock: Lock): Promise<WorkRequest_Report> {
+  async #consume({ token, items }: Claim, run: RunRef, lock: Grant, signal: AbortSignal): Promise<WorkRequest_Report> {
     const { options, stopping } = this.job;
     const report: WorkRequest_Report = { claimToken: token, count: 0, failures: [] };
     const longestError = Math.min(LONGEST_ERROR, REPORT_ERROR_CHARACTERS / items.length);
-    for (const [index, { text, attempt }] of items.entries()) {
+    for (const [index, { text, attempt, key }] of items.entries()) {
+      while (lock.inDoubt && (await lock.confirm()));
       if (!lock.held || stopping.aborted) break;
       try {
-        await options.consume?.(JSON.parse(text), { run, token, signal: lock.signal, attempt });
+        checkNotGenerator(
+          "consume",
+          await options.consume?.(parse(text) as Item, { run, key, token, signal, attempt }),
+        );
       } catch (error) {
         this.#complain(error, false);
         report.failures.push({ index, error: describe(error, longestError) });

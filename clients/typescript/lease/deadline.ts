@@ -1,12 +1,4 @@
-/** Both clocks: the monotonic one stops while a machine is suspended, and the wall clock can be set back. */
-export interface Moment {
-  monotonic: number;
-  wall: number;
-}
-
-export function moment(): Moment {
-  return { monotonic: performance.now(), wall: Date.now() };
-}
+import { clearTimeout, elapsedMs, type Moment, moment, setTimeout } from "../clock.js";
 
 /** Timers stop while a machine is suspended, so only looking at the wall clock shows that it was. */
 const LOOK_INTERVAL_MS = 250;
@@ -25,8 +17,7 @@ export class Deadline {
 
   /** Reads the clocks, since timers may be late. */
   get remainingMs(): number {
-    if (!this.#at) return 0;
-    return Math.max(0, Math.min(this.#at.monotonic - performance.now(), this.#at.wall - Date.now()));
+    return this.#at ? Math.max(0, -elapsedMs(this.#at)) : 0;
   }
 
   /** Calls `onPassed` if the time has come and it has not been called yet. Returns whether time is left. */
@@ -39,24 +30,20 @@ export class Deadline {
     return false;
   }
 
-  /** Counts from when the renewal was sent: Redis cannot have started its own count earlier. */
-  renew(sentAt: Moment, ttlMs: number): void {
+  /**
+   * Counts from when the renewal was sent: Redis cannot have started its own count earlier. With a `shorterTtl` than
+   * before, what was promised earlier no longer counts, since Redis may have forgotten it.
+   */
+  renew(sentAt: Moment, ttlMs: number, shorterTtl: boolean): void {
     this.check();
     const lifeMs = ttlMs - marginMs(ttlMs);
-    if (this.#at && this.#at.monotonic > sentAt.monotonic + lifeMs) return;
-    this.set(sentAt, lifeMs);
+    if (this.#at && !shorterTtl && this.#at.monotonic > sentAt.monotonic + lifeMs) return;
+    this.set(lifeMs, sentAt);
   }
 
   shorten(toMs: number): void {
-    if (toMs < this.remainingMs) this.set(moment(), toMs);
+    if (toMs < this.remainingMs) this.set(toMs);
     this.check();
-  }
-
-  /** A copy that later renewals of this one do not move. */
-  freeze(onPassed: () => void): Deadline {
-    const frozen = new Deadline(onPassed);
-    frozen.set(this.#at ?? moment(), 0);
-    return frozen;
   }
 
   clear(): void {
@@ -64,7 +51,7 @@ export class Deadline {
     clearTimeout(this.#timer);
   }
 
-  protected set(from: Moment, ms: number): void {
+  set(ms: number, from = moment()): void {
     this.#at = { monotonic: from.monotonic + ms, wall: from.wall + ms };
     this.#arm();
   }

@@ -1,25 +1,46 @@
-import type { LockLostError } from "../errors.js";
+import { LockLostError } from "../errors.js";
 import type { Lock } from "../lock.js";
-import type { Deadline } from "./deadline.js";
+import type { AcquireOptions } from "../options.js";
+import { Deadline } from "./deadline.js";
+
+const STALLED = "this process was stalled for too long to know that its connection had lasted";
+
+/** What a grant needs of its lease. */
+export interface Grantor {
+  readonly deadline: Deadline;
+  /** See `Pulse`. */
+  readonly vouchedMs: number;
+  /** Resolves with true once a renewal shows that the lease has lasted until now, or with false if none can be had. */
+  confirm(): Promise<boolean> | true;
+  release(id: number): Promise<void>;
+  /** Marks the grant as lost, tells its holder, and gives it back. */
+  lose(id: number, cause: string): void;
+}
 
 export class Grant implements Lock {
+  readonly exclusive: boolean;
   loss: LockLostError | undefined;
-  readonly #deadline: Deadline;
-  readonly #giveBack: () => Promise<void>;
+  /** Its holder will release it when its work ends, so a closing client waits for that. */
+  scoped = false;
+  readonly #grantor: Grantor;
+  readonly #id: number;
   #released: Promise<void> | undefined;
-  /** Set while a revoked grant is still in Redis, so that its holder has time to stop. */
+  /** Set while a lost grant is still in Redis, so that its holder has time to stop. */
   #cutoff: Deadline | undefined;
+  #onStopped: (() => void) | undefined;
   /** Made on first use: it costs more than the rest of a lock cycle. */
   #controller: AbortController | undefined;
 
   constructor(
+    grantor: Grantor,
+    id: number,
     readonly names: readonly string[],
     readonly token: bigint,
-    deadline: Deadline,
-    giveBack: () => Promise<void>,
+    { mode, limit, weight }: AcquireOptions,
   ) {
-    this.#deadline = deadline;
-    this.#giveBack = giveBack;
+    this.#grantor = grantor;
+    this.#id = id;
+    this.exclusive = limit === undefined ? mode !== "shared" : (weight ?? 1) === limit;
   }
 
   get name(): string {
@@ -27,17 +48,32 @@ export class Grant implements Lock {
   }
 
   get held(): boolean {
+    this.#loseIfInDoubt();
+    return this.live;
+  }
+
+  /** Neither released nor known to be lost. Unlike `held`, reading it in doubt costs nothing. */
+  get live(): boolean {
     // The deadline first: reading it can bring news of a loss.
-    return !this.#released && this.#deadline.check() && !this.loss;
+    return !this.#released && this.#grantor.deadline.check() && !this.loss;
+  }
+
+  /** Lost, but still in Redis until its cutoff. */
+  get stopping(): boolean {
+    return this.#cutoff !== undefined;
+  }
+
+  get inDoubt(): boolean {
+    return (this.live || this.stopping) && this.#grantor.vouchedMs <= 0;
   }
 
   get remainingMs(): number {
-    return this.held || this.#cutoff ? this.sureMs : 0;
+    return this.held || this.stopping ? this.sureMs : 0;
   }
 
   /** How long Redis surely keeps the grant. Reading it tells nobody of a loss. */
   get sureMs(): number {
-    return Math.min(this.#deadline.remainingMs, this.#cutoff?.remainingMs ?? Number.POSITIVE_INFINITY);
+    return Math.min(this.#grantor.deadline.remainingMs, this.#cutoff?.remainingMs ?? Number.POSITIVE_INFINITY);
   }
 
   get signal(): AbortSignal {
@@ -45,21 +81,38 @@ export class Grant implements Lock {
       this.#controller = new AbortController();
       if (this.loss) this.#controller.abort(this.loss);
     }
-    if (!this.#released) this.#deadline.check();
+    this.#loseIfInDoubt();
     return this.#controller.signal;
   }
 
+  confirm(): Promise<boolean> | true {
+    return this.#grantor.confirm();
+  }
+
   release(): Promise<void> {
-    this.#released ??= this.held || this.#cutoff ? this.#giveBack() : Promise.resolve();
+    this.#released ??= this.live || this.stopping ? this.#grantor.release(this.#id) : Promise.resolve();
     this.#endCutoff();
     return this.#released;
   }
 
-  /** Raises the loss, if the lock was lost before the scope released it. */
-  async [Symbol.asyncDispose](): Promise<void> {
-    const releasedByHand = this.#released !== undefined;
-    await this.release();
-    if (this.loss && !releasedByHand) throw this.loss;
+  /** Releases at the end of a scope, having first made sure whether the lock lasted that long. */
+  finish(): Promise<void> {
+    const confirmed = !this.live || this.confirm();
+    if (confirmed === true) return this.release();
+    return confirmed.then((proven) => {
+      if (!proven) this.#loseIfInDoubt();
+      return this.release();
+    });
+  }
+
+  /** `await using` reads this as its scope begins. The function raises the loss, unless the lock was released by hand. */
+  get [Symbol.asyncDispose](): () => Promise<void> {
+    this.scoped = true;
+    return async () => {
+      const releasedByHand = this.#released !== undefined;
+      await this.finish();
+      if (this.loss && !releasedByHand) throw this.loss;
+    };
   }
 
   /** Listeners run later, in `announceLoss`, once every lock of the lease has been marked. */
@@ -68,17 +121,36 @@ export class Grant implements Lock {
     this.#endCutoff();
   }
 
-  markRevoked(loss: LockLostError, onCutoff: () => void): void {
-    this.loss = loss;
-    this.#cutoff = this.#deadline.freeze(onCutoff);
+  /** Lost to its holder, but kept in Redis until that releases it or `stopMs` have passed. */
+  markStopping(loss: LockLostError, stopMs: number): void {
+    if (this.#released || (this.loss && !this.#cutoff)) return;
+    this.loss ??= loss;
+    if (this.#cutoff && this.#cutoff.remainingMs <= stopMs) return;
+    this.#cutoff ??= new Deadline(() => this.#grantor.lose(this.#id, "its time to stop ran out"));
+    this.#cutoff.set(stopMs);
+  }
+
+  /** Resolves when it is no longer `stopping`. For one caller. */
+  stopped(): Promise<void> {
+    return this.stopping ? new Promise((resolve) => (this.#onStopped = resolve)) : Promise.resolve();
   }
 
   announceLoss(): void {
-    this.#controller?.abort(this.loss);
+    if (this.loss) this.#controller?.abort(this.loss);
+  }
+
+  /** The holder is about to act on the answer, and a "no" can never be taken back. */
+  #loseIfInDoubt(): void {
+    if (this.inDoubt) this.#grantor.lose(this.#id, STALLED);
   }
 
   #endCutoff(): void {
     this.#cutoff?.clear();
     this.#cutoff = undefined;
+    this.#onStopped?.();
   }
+}
+
+export function lossOf({ name }: { name: string }, cause: string): LockLostError {
+  return new LockLostError(`lock ${JSON.stringify(name)} was lost: ${cause}`);
 }

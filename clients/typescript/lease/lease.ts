@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { hostname } from "node:os";
+import { clearTimeout, type Moment, queueMicrotask, setTimeout } from "../clock.js";
 import type { Endpoints } from "../connection/endpoints.js";
 import { Link, type LinkListener } from "../connection/link.js";
 import { fromDuration, toDuration } from "../duration.js";
@@ -7,10 +8,11 @@ import { ClientClosedError, errorFor, type Reason, type TenureError, Unavailable
 import { ErrorReason } from "../gen/tenure/v1/error_reason.js";
 import type { LeaseRequest_Open, LeaseResponse, LeaseResponse_Refused } from "../gen/tenure/v1/lock.js";
 import type { AcquireOptions, ConnectOptions } from "../options.js";
-import { Deadline, type Moment } from "./deadline.js";
-import { Grant } from "./grant.js";
+import { Deadline } from "./deadline.js";
+import { Grant, type Grantor, lossOf } from "./grant.js";
 import { FRAME_COMMANDS, Outbox } from "./outbox.js";
-import { lossOf, Request, type RequestHost } from "./request.js";
+import { Pulse } from "./pulse.js";
+import { Request, type RequestHost } from "./request.js";
 
 /** An open stream keeps the process alive, so an idle lease ends after this long. The next acquire starts it again. */
 const LINGER_MS = 250;
@@ -22,19 +24,24 @@ export interface LeaseObserver {
   disconnected(error: TenureError): void;
   failed(error: TenureError): void;
   deadlineMoved(): void;
+  pulsed?(): void;
 }
 
 /** All that one client holds and awaits. It is the truth that each new stream restates to the coordinator. */
-export class Lease implements LinkListener, RequestHost {
+export class Lease implements LinkListener, RequestHost, Grantor {
   terms: { ttlMs: number; graceMs: number } | undefined;
+  readonly deadline = new Deadline(() => this.#expire());
   readonly #secret = randomBytes(16);
-  readonly #deadline = new Deadline(() => this.#expire());
+  readonly #pulse = new Pulse(
+    () => this.#link.renew(),
+    () => this.observer.pulsed?.(),
+  );
   readonly #link: Link;
   readonly #outbox: Outbox;
   #requests = new Map<number, Request>();
   #lastId = 0;
   #lingerTimer: NodeJS.Timeout | undefined;
-  #closed = false;
+  #state: "open" | "closing" | "closed" = "open";
 
   constructor(
     endpoints: Endpoints,
@@ -52,7 +59,7 @@ export class Lease implements LinkListener, RequestHost {
 
   acquire(names: readonly string[], options: AcquireOptions): Promise<Grant> {
     return new Promise((resolve, reject) => {
-      if (this.#closed) throw new ClientClosedError();
+      if (this.#state !== "open") throw new ClientClosedError();
       options.signal?.throwIfAborted();
       do this.#lastId = (this.#lastId % LAST_REQUEST_ID) + 1;
       while (this.#requests.has(this.#lastId));
@@ -66,12 +73,21 @@ export class Lease implements LinkListener, RequestHost {
     });
   }
 
+  /** Ends every wait and takes no more. Returns the grants, which are renewed until `close`. */
+  stopAcquiring(): Grant[] {
+    if (this.#state === "open") this.#state = "closing";
+    for (const request of this.#requests.values()) if (request.waiting) request.giveUp(new ClientClosedError());
+    return [...this.#requests.values()].flatMap(({ state, grant }) => (state === "held" && grant ? grant : []));
+  }
+
   async close(): Promise<void> {
-    this.#closed = true;
-    clearTimeout(this.#lingerTimer);
-    this.#deadline.clear();
-    for (const request of this.#requests.values()) if (request.waiting) this.#refuse(request, new ClientClosedError());
+    this.stopAcquiring();
+    this.#state = "closed";
     this.#lose([...this.#requests.values()], "the client was closed");
+    this.#forgetReleases();
+    clearTimeout(this.#lingerTimer);
+    this.deadline.clear();
+    this.#pulse.stop();
     await this.#link.close();
   }
 
@@ -81,14 +97,36 @@ export class Lease implements LinkListener, RequestHost {
 
   withdraw(request: Request): void {
     // With no lease left, and no stream that could renew it, there is nothing to tell anyone.
-    const unknown = request.state === "unsent" || (this.#link.trouble && this.#deadline.remainingMs === 0);
+    const unknown = request.state === "unsent" || (this.#link.trouble && this.deadline.remainingMs === 0);
     request.state = "releasing";
     if (unknown) this.#forget(request);
     else this.#outbox.release(request.id);
   }
 
+  get vouchedMs(): number {
+    return this.#pulse.vouchedMs;
+  }
+
+  confirm(): Promise<boolean> | true {
+    return this.#pulse.prove();
+  }
+
+  release(id: number): Promise<void> {
+    return new Promise((resolve) => {
+      const request = this.#requests.get(id);
+      if (!request) return resolve();
+      request.onReleased = resolve;
+      this.withdraw(request);
+    });
+  }
+
+  lose(id: number, cause: string): void {
+    const request = this.#requests.get(id);
+    if (request) this.#lose([request], cause);
+  }
+
   remainingMs(): number {
-    return this.#deadline.remainingMs;
+    return this.deadline.remainingMs;
   }
 
   describe(stream: number): LeaseRequest_Open {
@@ -117,14 +155,18 @@ export class Lease implements LinkListener, RequestHost {
 
   frame(frame: LeaseResponse, renewedAt: Moment | undefined, current: boolean): void {
     const { opened } = frame;
-    if (opened)
+    const earlierTtlMs = this.terms?.ttlMs ?? 0;
+    if (opened) {
       this.terms = { ttlMs: fromDuration(opened.ttl) as number, graceMs: fromDuration(opened.dropGrace) ?? 0 };
+      this.#pulse.start(this.terms);
+    }
     // Before the renewal, which must not extend a grant that the same frame says is gone.
     for (const refused of frame.refused) this.#refused(refused, current);
     for (const { id, message } of frame.revoked) this.#revoked(this.#requests.get(id), message);
-    if (this.#closed) return;
+    if (this.#state === "closed") return;
     if (renewedAt && this.terms) {
-      this.#deadline.renew(renewedAt, this.terms.ttlMs);
+      this.deadline.renew(renewedAt, this.terms.ttlMs, this.terms.ttlMs < earlierTtlMs);
+      this.#pulse.renewed(renewedAt);
       this.observer.deadlineMoved();
     }
     if (!current || !this.#link.ready) return;
@@ -138,7 +180,8 @@ export class Lease implements LinkListener, RequestHost {
   }
 
   broke(): void {
-    this.#deadline.shorten(((this.terms?.graceMs ?? 0) * 2) / 3);
+    // After a stall the break may be old news.
+    this.deadline.shorten(Math.min(((this.terms?.graceMs ?? 0) * 2) / 3, this.vouchedMs));
     this.observer.deadlineMoved();
   }
 
@@ -149,12 +192,13 @@ export class Lease implements LinkListener, RequestHost {
   }
 
   failed(error: TenureError): void {
+    this.#pulse.abandonProofs();
     for (const request of this.#requests.values()) {
       if (request.state === "releasing") request.onReleased?.();
       else if (request.waiting && (request.overdue || request.isTry || !(error instanceof UnavailableError)))
         request.giveUp(error);
     }
-    if (this.#deadline.remainingMs === 0) this.#forgetReleases();
+    if (this.deadline.remainingMs === 0) this.#forgetReleases();
     if (this.#requests.size === 0) this.#rest();
     this.observer.failed(error);
   }
@@ -168,14 +212,14 @@ export class Lease implements LinkListener, RequestHost {
   }
 
   #granted(grants: LeaseResponse["granted"]): void {
-    // A grant that arrives after the deadline may be someone else's by now. A resume tells.
-    if (!this.#deadline.check()) {
+    // A grant that arrives after the deadline, or after a stall, may be someone else's by now. A resume tells.
+    if (!this.deadline.check() || this.vouchedMs <= 0) {
       this.#link.resume();
       return;
     }
     for (const { id, token } of grants) {
       const request = this.#stillWaiting(id);
-      request?.granted(new Grant(request.names, token, this.#deadline, () => this.#release(request)));
+      request?.granted(new Grant(this, id, request.names, token, request.options));
     }
   }
 
@@ -196,9 +240,9 @@ export class Lease implements LinkListener, RequestHost {
 
   #revoked(request: Request | undefined, cause: string): void {
     if (request?.waiting) request.giveUp(lossOf(request, cause));
-    if (request?.state !== "held" || !request.grant?.held) return;
-    request.grant.markRevoked(lossOf(request, cause), () => this.#lose([request], cause));
-    request.grant.announceLoss();
+    if (request?.state !== "held") return;
+    request.grant?.markStopping(lossOf(request, cause), this.deadline.remainingMs);
+    request.grant?.announceLoss();
   }
 
   #refuse(request: Request, error: TenureError): void {
@@ -216,17 +260,11 @@ export class Lease implements LinkListener, RequestHost {
     this.observer.connected();
   }
 
-  #release(request: Request): Promise<void> {
-    return new Promise((resolve) => {
-      request.onReleased = resolve;
-      this.withdraw(request);
-    });
-  }
-
   #expire(): void {
     const cause = this.#link.trouble ? ` (${this.#link.trouble.message})` : "";
     const held = [...this.#requests.values()].filter((request) => request.state === "held");
     if (!this.#link.ready) this.#forgetReleases();
+    this.#pulse.abandonProofs();
     this.#lose(held, `its lease could not be renewed in time${cause}`);
   }
 
@@ -235,9 +273,8 @@ export class Lease implements LinkListener, RequestHost {
     for (const request of held) {
       request.grant?.markLost(lossOf(request, cause));
       // Redis may still have the grant, and would keep it for as long as the lease is renewed.
-      if (!this.#closed) this.withdraw(request);
+      this.withdraw(request);
     }
-    if (this.#closed) for (const request of requests) this.#forget(request);
     for (const request of held) request.grant?.announceLoss();
   }
 
@@ -254,13 +291,14 @@ export class Lease implements LinkListener, RequestHost {
   }
 
   #lingerIfIdle(): void {
-    if (this.#requests.size > 0 || this.#closed) return;
+    if (this.#requests.size > 0 || this.#state === "closed") return;
     this.#lingerTimer ??= setTimeout(() => this.#requests.size === 0 && this.#rest(), LINGER_MS);
     this.#lingerTimer.refresh();
   }
 
   #rest(): void {
-    this.#deadline.clear();
+    this.deadline.clear();
+    this.#pulse.stop();
     this.#link.rest();
   }
 }

@@ -1,3 +1,4 @@
+import { nextTick } from "../clock.js";
 import type { Link } from "../connection/link.js";
 import { EMPTY_FRAME } from "../connection/stream.js";
 import type { Request } from "./request.js";
@@ -26,7 +27,7 @@ export class Outbox {
   #schedule(): void {
     if (this.#scheduled) return;
     this.#scheduled = true;
-    process.nextTick(() => this.#flush());
+    nextTick(() => this.#flush());
   }
 
   #flush(): void {

@@ -1,6 +1,7 @@
 import { onAbort } from "../abort.js";
+import { clearTimeout, performance, queueMicrotask, setTimeout } from "../clock.js";
 import { toDuration } from "../duration.js";
-import { LockLostError, type TenureError, UnavailableError, WaitTimeoutError } from "../errors.js";
+import { type TenureError, UnavailableError, WaitTimeoutError } from "../errors.js";
 import type { LeaseRequest_Acquire, LockOptions } from "../gen/tenure/v1/lock.js";
 import type { AcquireOptions } from "../options.js";
 import type { Grant } from "./grant.js";
@@ -32,7 +33,7 @@ export class Request {
     private readonly host: RequestHost,
     readonly id: number,
     readonly names: readonly string[],
-    private readonly options: AcquireOptions,
+    readonly options: AcquireOptions,
     private readonly resolve: (grant: Grant) => void,
     private readonly reject: (error: unknown) => void,
   ) {
@@ -121,8 +122,4 @@ function kindOf(names: readonly string[], options: AcquireOptions): LockOptions 
   const shared = mode === "shared";
   if (names.length === 1 && !shared && !limit && !weight && maxHoldMs === undefined && !value) return undefined;
   return { also: names.slice(1), shared, limit, weight, maxHold: toDuration(maxHoldMs), value };
-}
-
-export function lossOf({ name }: { name: string }, cause: string): LockLostError {
-  return new LockLostError(`lock ${JSON.stringify(name)} was lost: ${cause}`);
 }

@@ -5,19 +5,29 @@ export type Order =
   | { type: "acquire"; id: number; names: readonly string[]; options: AcquireOptions }
   /** Ends a wait or a grant. It is answered with "released". */
   | { type: "release"; id: number }
+  /** Answered with "confirmed". */
+  | { type: "confirm"; id: number }
   | { type: "close" };
 
 export type News =
   | { type: "connected"; terms: { ttlMs: number; graceMs: number } | undefined }
   | { type: "disconnected" | "failed"; error: PlainError }
-  /** Threads share only these two clocks. */
-  | { type: "deadline"; remainingMs: number; hrtime: bigint; wall: number }
+  | ({ type: "deadline" | "pulse" } & Standing)
+  | { type: "confirmed"; id: number; proven: boolean }
   | { type: "queued"; id: number; status: QueueStatus }
   | { type: "granted"; id: number; token: bigint }
   | { type: "refused"; id: number; error: PlainError }
   | { type: "lost"; id: number; message: string; revoked: boolean }
   | { type: "released"; id: number }
   | { type: "closed" };
+
+/** How long the lease has left, and how long it is vouched for, from a reading of the two clocks that threads share. */
+export interface Standing {
+  hrtime: bigint;
+  wall: number;
+  remainingMs: number;
+  vouchedMs: number;
+}
 
 /** An error loses its class on the way between threads. */
 export interface PlainError {

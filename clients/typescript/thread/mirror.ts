@@ -1,7 +1,11 @@
+import { elapsedMs, hrtime, moment, performance } from "../clock.js";
 import { Deadline } from "../lease/deadline.js";
+import type { Standing } from "./messages.js";
 
 /** The main thread's copy of the renewal thread's deadline. Each reading first takes in the news that is waiting. */
 export class Mirror extends Deadline {
+  #vouched = { from: moment(), ms: 0 };
+
   constructor(
     private readonly catchUp: () => void,
     onPassed: () => void,
@@ -14,8 +18,15 @@ export class Mirror extends Deadline {
     return super.remainingMs;
   }
 
-  copy({ remainingMs, hrtime, wall }: { remainingMs: number; hrtime: bigint; wall: number }): void {
-    const monotonic = performance.now() - Number(process.hrtime.bigint() - hrtime) / 1e6;
-    this.set({ monotonic, wall }, remainingMs);
+  get vouchedMs(): number {
+    this.catchUp();
+    return this.#vouched.ms - elapsedMs(this.#vouched.from);
+  }
+
+  copy(standing: Standing): void {
+    const monotonic = performance.now() - Number(hrtime.bigint() - standing.hrtime) / 1e6;
+    const from = { monotonic, wall: standing.wall };
+    this.#vouched = { from, ms: standing.vouchedMs };
+    this.set(standing.remainingMs, from);
   }
 }

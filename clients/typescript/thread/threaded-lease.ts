@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { MessageChannel, type MessagePort, receiveMessageOnPort, Worker } from "node:worker_threads";
 import { onAbort } from "../abort.js";
+import { queueMicrotask } from "../clock.js";
 import { ClientClosedError, LockLostError, TenureError } from "../errors.js";
-import { Grant } from "../lease/grant.js";
+import { Grant, type Grantor, lossOf } from "../lease/grant.js";
 import type { LeaseObserver } from "../lease/lease.js";
-import { lossOf } from "../lease/request.js";
 import type { AcquireOptions, ConnectOptions } from "../options.js";
 import { fromPlain, type News, type Order } from "./messages.js";
 import { Mirror } from "./mirror.js";
@@ -18,17 +18,19 @@ interface Entry {
 }
 
 /** Stands in for a `Lease` that lives in a thread of its own. */
-export class ThreadedLease {
+export class ThreadedLease implements Grantor {
   terms: { ttlMs: number; graceMs: number } | undefined;
-  readonly #entries = new Map<number, Entry>();
-  readonly #deadline = new Mirror(
+  readonly deadline = new Mirror(
     () => this.#catchUp(),
-    () => this.#loseAll("its lease could not be renewed in time"),
+    () => this.#lose([...this.#entries.keys()], "its lease could not be renewed in time"),
   );
+  readonly #entries = new Map<number, Entry>();
+  readonly #confirmations = new Map<number, (proven: boolean) => void>();
   #thread: { worker: Worker; port: MessagePort } | undefined;
   #lastId = 0;
   #answered = false;
   #catchingUp = false;
+  #closing = false;
   #end: { error: TenureError; done: Promise<void>; finish(): void } | undefined;
 
   constructor(
@@ -49,17 +51,44 @@ export class ThreadedLease {
 
   acquire(names: readonly string[], options: AcquireOptions): Promise<Grant> {
     return new Promise((resolve, reject) => {
-      if (this.#end) throw this.#end.error;
+      if (this.#end || this.#closing) throw this.#end?.error ?? new ClientClosedError();
       const { signal, onQueued: _, ...plain } = options;
       signal?.throwIfAborted();
       const id = ++this.#lastId;
-      const giveUp = () => {
-        this.#settle(id)?.reject(signal?.reason);
-        void this.#release(id);
-      };
+      const giveUp = () => this.#giveUp(id, signal?.reason);
       this.#entries.set(id, { names, caller: { resolve, reject, options, stop: signal && onAbort(signal, giveUp) } });
       this.#order({ type: "acquire", id, names, options: plain });
     });
+  }
+
+  get vouchedMs(): number {
+    return this.deadline.vouchedMs;
+  }
+
+  confirm(): Promise<boolean> {
+    return new Promise((resolve) => {
+      this.#confirmations.set(++this.#lastId, resolve);
+      this.#order({ type: "confirm", id: this.#lastId });
+    });
+  }
+
+  release(id: number): Promise<void> {
+    return new Promise((resolve) => {
+      const entry = this.#entries.get(id);
+      if (!entry || entry.onReleased) return resolve();
+      [entry.grant, entry.onReleased] = [undefined, resolve];
+      this.#order({ type: "release", id });
+    });
+  }
+
+  lose(id: number, cause: string): void {
+    this.#lose([id], cause);
+  }
+
+  stopAcquiring(): Grant[] {
+    this.#closing = true;
+    for (const [id, { caller }] of this.#entries) if (caller) this.#giveUp(id, new ClientClosedError());
+    return [...this.#entries.values()].flatMap(({ grant }) => grant ?? []);
   }
 
   async close(): Promise<void> {
@@ -72,13 +101,14 @@ export class ThreadedLease {
     let finish = () => {};
     const done = new Promise<void>((resolve) => (finish = resolve)).then(async () => {
       for (const entry of this.#entries.values()) entry.onReleased?.();
-      this.#deadline.clear();
+      for (const resolve of this.#confirmations.values()) resolve(false);
+      this.deadline.clear();
       this.#thread?.port.close();
       await this.#thread?.worker.terminate();
     });
     this.#end = { error, done, finish };
     for (const id of this.#entries.keys()) this.#settle(id)?.reject(error);
-    this.#loseAll(cause);
+    this.#lose([...this.#entries.keys()], cause);
     return true;
   }
 
@@ -104,9 +134,14 @@ export class ThreadedLease {
   #receive(news: News, lost: Grant[]): void {
     switch (news.type) {
       case "deadline":
-        this.#deadline.copy(news);
-        this.observer.deadlineMoved();
+      case "pulse":
+        this.deadline.copy(news);
+        if (news.type === "deadline") this.observer.deadlineMoved();
         return;
+      case "confirmed":
+        this.#confirmations.get(news.id)?.(news.proven);
+        this.#confirmations.delete(news.id);
+        break;
       case "queued": {
         const onQueued = this.#entries.get(news.id)?.caller?.options.onQueued;
         if (onQueued) queueMicrotask(() => onQueued(news.status));
@@ -136,13 +171,13 @@ export class ThreadedLease {
         this.#answered ||= news.type === "failed";
         this.observer[news.type](fromPlain(news.error));
     }
-    if (this.#answered && this.#entries.size === 0 && !this.#end) this.#thread?.port.unref();
+    if (this.#answered && this.#entries.size + this.#confirmations.size === 0 && !this.#end) this.#thread?.port.unref();
   }
 
   #granted(id: number, token: bigint): void {
     const entry = this.#entries.get(id);
     if (!entry?.caller) return;
-    entry.grant = new Grant(entry.names, token, this.#deadline, () => this.#release(id));
+    entry.grant = new Grant(this, id, entry.names, token, entry.caller.options);
     this.#settle(id)?.resolve(entry.grant);
   }
 
@@ -150,22 +185,30 @@ export class ThreadedLease {
     const grant = this.#entries.get(id)?.grant;
     if (!grant) return [];
     const loss = new LockLostError(message);
-    const end = () => {
+    if (revoked) {
+      grant.markStopping(loss, this.deadline.remainingMs);
+    } else {
       grant.markLost(loss);
-      void this.#release(id);
-    };
-    if (revoked) grant.markRevoked(loss, end);
-    else end();
+      void this.release(id);
+    }
     return [grant];
   }
 
-  #loseAll(cause: string): void {
-    const held = [...this.#entries].flatMap(([id, { grant }]) => (grant ? { id, grant } : []));
+  #lose(ids: number[], cause: string): void {
+    const held = ids.flatMap((id) => {
+      const grant = this.#entries.get(id)?.grant;
+      return grant ? { id, grant } : [];
+    });
     for (const { id, grant } of held) {
       grant.markLost(lossOf(grant, cause));
-      void this.#release(id);
+      void this.release(id);
     }
     for (const { grant } of held) grant.announceLoss();
+  }
+
+  #giveUp(id: number, error: unknown): void {
+    this.#settle(id)?.reject(error);
+    void this.release(id);
   }
 
   #settle(id: number): Entry["caller"] {
@@ -174,15 +217,6 @@ export class ThreadedLease {
     caller?.stop?.();
     if (entry) entry.caller = undefined;
     return caller;
-  }
-
-  #release(id: number): Promise<void> {
-    return new Promise((resolve) => {
-      const entry = this.#entries.get(id);
-      if (!entry || entry.onReleased) return resolve();
-      [entry.grant, entry.onReleased] = [undefined, resolve];
-      this.#order({ type: "release", id });
-    });
   }
 
   #order(order: Order): void {

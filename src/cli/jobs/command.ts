@@ -1,9 +1,10 @@
 import { type Command, InvalidArgumentError } from "commander";
 import type { Job } from "../../../clients/typescript/index.js";
+import { parse } from "../../../clients/typescript/jobs/json.js";
 import { addConnectionFlags, type ConnectionFlags, withClient } from "../connection.js";
 import { printable } from "../printable.js";
 import { asJson } from "../table.js";
-import { jobsAsTable, runsAsTable, setAsideAsTable } from "./format.js";
+import { jobsAsTable, runsAsTable, setAsideAsJson, setAsideAsTable } from "./format.js";
 
 /** `trigger` fails if nothing answers for this long. The client would wait out any outage. */
 const TRIGGER_TIMEOUT_MS = 10_000;
@@ -32,7 +33,7 @@ export function addJobs(program: Command): void {
     (name: string, run: string | undefined, flags: Flags) =>
       withJob(name, flags, async (job) => {
         const items = await collect(job.setAside(run));
-        print(flags, items, setAsideAsTable(items));
+        console.log(flags.json ? setAsideAsJson(items) : setAsideAsTable(items));
       }),
   );
   const change = (method: "retry" | "cancel", done: string) => (name: string, run: string | undefined, flags: Flags) =>
@@ -86,12 +87,13 @@ async function collect<Entry>(entries: AsyncIterable<Entry>): Promise<Entry[]> {
 }
 
 function parseItems(text: string): unknown[] {
-  const exact = (_key: string, value: unknown) => {
-    if (Number.isInteger(value) && !Number.isSafeInteger(value)) throw new Error("put integers above 2^53 in quotes");
+  const refuseBigint = (_key: string, value: unknown) => {
+    if (typeof value === "bigint") throw new Error("put integers above 2^53 in quotes");
     return value;
   };
   try {
-    const items = JSON.parse(text, exact);
+    const items = parse(text);
+    JSON.stringify(items, refuseBigint);
     if (Array.isArray(items)) return items;
     throw new Error("it is no array");
   } catch (error) {

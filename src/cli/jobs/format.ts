@@ -1,5 +1,6 @@
 import ms from "ms";
-import type { JobInfo, RunInfo } from "../../../clients/typescript/index.js";
+import type { JobInfo, RunInfo, SetAsideItem } from "../../../clients/typescript/index.js";
+import { printable } from "../printable.js";
 import { asTable } from "../table.js";
 
 const time = (date: Date | undefined) => date?.toISOString().replace(/\.\d+/, "") ?? "-";
@@ -33,11 +34,27 @@ export function runsAsTable(runs: RunInfo[]): string {
   return asTable(["RUN", "STATE", "DONE", "SET ASIDE", "RETRIES", "WORKERS", "STARTED", "TOOK", "ERROR"], rows);
 }
 
-export function setAsideAsTable(items: { item: unknown; error: string }[]): string {
+export function setAsideAsTable(items: SetAsideItem<unknown>[]): string {
   return asTable(
     ["ITEM", "ERROR"],
-    items.map(({ item, error }) => [JSON.stringify(item), error]),
+    items.map(({ text, error }) => [text, error]),
   );
+}
+
+/** Each item keeps its producer's text, since parsing it could round a number. */
+export function setAsideAsJson(items: SetAsideItem<unknown>[]): string {
+  const entries = items.map(({ text, error }) => `{"item":${oneLineOfJson(text)},"error":${JSON.stringify(error)}}`);
+  return printable(`[${entries.join(",")}]`);
+}
+
+function oneLineOfJson(text: string): string {
+  try {
+    JSON.parse(text);
+    return text.replace(/[\t\n\r]/g, " ");
+  } catch {
+    // A client with no SDK may send any text.
+    return JSON.stringify(text);
+  }
 }
 
 export function progress({ state, done, total }: RunInfo): string {

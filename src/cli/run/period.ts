@@ -8,17 +8,21 @@ const SETTLING_MS = 1_000;
 
 /** `--once-per`: whether another run of the name has begun within the period. */
 export class Period {
+  /** This run was due when cron started it, however long it then waits. */
+  readonly #query: { periodMs: number; dueAt: Date };
   #asking = false;
 
   constructor(
     private readonly client: Client,
     private readonly name: string,
-    private readonly periodMs: number,
-  ) {}
+    periodMs: number,
+  ) {
+    this.#query = { periodMs, dueAt: new Date(performance.timeOrigin) };
+  }
 
   /** Resolves with true if this run is due, and then records that it has begun. */
   begin(lock: Lock, signal: AbortSignal): Promise<boolean> {
-    return this.client.oncePer(this.name, { periodMs: this.periodMs, lock, signal });
+    return this.client.oncePer(this.name, { ...this.#query, lock, signal });
   }
 
   /** Keeps asking, so that nobody waits out a long run only to skip. */
@@ -35,7 +39,7 @@ export class Period {
   /** Resolves with true once another run has begun, or with false if stopped. */
   async #taken(stop: AbortSignal, onDue = () => {}): Promise<boolean> {
     try {
-      for (let asked = 1; await this.client.oncePer(this.name, { periodMs: this.periodMs, signal: stop }); asked++) {
+      for (let asked = 1; await this.client.oncePer(this.name, { ...this.#query, peek: true, signal: stop }); asked++) {
         if (asked === 3) onDue();
         await sleep(Math.min(asked * ASK_INTERVAL_MS, LONGEST_ASK_INTERVAL_MS), undefined, { signal: stop });
       }

@@ -36,15 +36,24 @@ const say = (message) =>
   console.log(JSON.stringify(message, (_key, value) => (typeof value === "bigint" ? `${value}` : value)));
 const tokensOf = (holders) => holders.map(({ token }) => token);
 
-function ask(id, call, facts, signal) {
+async function ask(id, call, facts, signal, client) {
   const callId = ++lastCallId;
   const aborted = () => say({ id, event: "aborted", callId });
   signal?.addEventListener("abort", aborted);
   say({ id, call, callId, ...facts });
-  return new Promise((resolve, reject) => {
-    answers.set(callId, ({ value, error }) => (error ? reject(new UserError(error)) : resolve(value)));
-  }).finally(() => signal?.removeEventListener("abort", aborted));
+  const { value, error, then } = await new Promise((resolve) => answers.set(callId, resolve));
+  if (then) await (then === "close" ? client : objects.get(id)).close();
+  signal?.removeEventListener("abort", aborted);
+  if (error) throw new UserError(error);
+  return value;
 }
+
+/** JSON with each bigint as a bare number. */
+const exactly = (item) =>
+  JSON.stringify(item, (_key, value) => (typeof value === "bigint" ? `bigint:${value}` : value)).replace(
+    /"bigint:(-?\d+)"/g,
+    "$1",
+  );
 
 async function collect(entries, pick = (entry) => entry) {
   const list = [];
@@ -91,12 +100,12 @@ const operations = {
       client.on("disconnected", ({ message }) => say({ id, event: "disconnected", message })),
     );
   },
-  close: ({ client }) => client.close(),
+  close: ({ client, timeoutMs }) => client.close({ timeoutMs }),
   acquire: async (c) => keep(c.id, await c.client.acquire(c.names, { ...kindOf(c), ...waitOf(c) })),
   try: async (c) => keep(c.id, await c.client.tryAcquire(c.names, kindOf(c))),
   scope: async (c) => ({
     result: await c.client.withLock(c.names, { ...kindOf(c), ...waitOf(c) }, ({ token, signal }) =>
-      ask(c.id, "body", { token }, signal),
+      ask(c.id, "body", { token }, signal, c.client),
     ),
   }),
   held: ({ lock }) => ({ held: lock.held }),
@@ -120,36 +129,30 @@ const operations = {
   revoke: async ({ client, name, token }) => ({
     tokens: tokensOf(await client.revoke(name, { token: token && BigInt(token) })),
   }),
-  oncePer: async ({ client, name, periodMs, lock }) => ({ due: await client.oncePer(name, { periodMs, lock }) }),
+  async oncePer({ client, name, periodMs, lock, peek, waitedMs }) {
+    return {
+      due: await client.oncePer(name, { periodMs, lock, peek, dueAt: waitedMs && new Date(Date.now() - waitedMs) }),
+    };
+  },
   next: ({ id, client, name, count = 1 }) => client.sequence(name, { seed: () => ask(id, "seed") }).nextBlock(count),
 
-  async job({
-    id,
-    client,
-    name,
-    schedule,
-    timeZone,
-    batchSize,
-    concurrency,
-    maxAttempts,
-    backoffMs,
-    produces,
-    consumes,
-  }) {
+  async job({ id, client, name, clearSchedule, produces, consumes, ...given }) {
+    const { schedule, dialect, timeZone, catchUpMs, batchSize, concurrency, maxAttempts, backoffMs } = given;
+    const settings = { dialect, timeZone, catchUpMs, batchSize, concurrency, maxAttempts, backoffMs };
     const produce = ({ id: runId, key, scheduledAt, attempt, signal }) =>
-      ask(id, "produce", { runId, key, scheduledAt: scheduledAt?.getTime(), attempt }, signal);
-    const consume = (item, { token, attempt, signal }) => ask(id, "consume", { item, token, attempt }, signal);
+      ask(id, "produce", { runId, key, scheduledAt: scheduledAt?.getTime(), attempt }, signal, client);
+    const consume = (item, { key, token, attempt, signal }) =>
+      ask(id, "consume", { item, json: exactly(item), key, token, attempt }, signal, client);
     const work = { produce: produces ? produce : undefined, consume: consumes ? consume : undefined };
-    objects.set(
-      id,
-      await client.job(name, { schedule, timeZone, batchSize, concurrency, maxAttempts, backoffMs, ...work }),
-    );
+    objects.set(id, await client.job(name, { schedule: clearSchedule ? null : schedule, ...settings, ...work }));
   },
   trigger: ({ job, key, items }) => job.trigger({ key, items }).then(({ id, created }) => ({ runId: id, created })),
   waitRun: ({ job, runId }) => job.wait(runId),
   runs: async ({ job }) => ({ runIds: (await job.runs()).map(({ id }) => id) }),
   jobs: async ({ client }) => ({ names: await collect(client.jobs(), ({ name }) => name) }),
-  setAside: async ({ job }) => ({ items: await collect(job.setAside()) }),
+  setAside: async ({ job }) => ({
+    items: await collect(job.setAside(), ({ item, error, text }) => ({ item, error, text })),
+  }),
   retryRun: async ({ job }) => ({ runId: await job.retry() }),
   cancelRun: async ({ job }) => ({ runId: await job.cancel() }),
   closeJob: ({ job }) => job.close(),
@@ -158,12 +161,17 @@ const operations = {
   installFence: ({ database }) => withDatabase(database, (guard, pool) => guard.installFence(pool)),
   pruneFence: ({ database, unusedMs }) =>
     withDatabase(database, async (guard, pool) => ({ count: await guard.pruneFence(pool, { unusedMs }) })),
-  fenced: ({ id, database, name, token, sql, row }) =>
+  fenced: ({ id, database, lock, name, token, sql, row }) =>
     withDatabase(database, (guard, pool) =>
-      guard.fenced(pool, { name, token }, { row: row && { table: row.table, where: { id: row.id } } }, async (tx) => {
-        await tx.query(sql);
-        await ask(id, "body");
-      }),
+      guard.fenced(
+        pool,
+        lock ?? { name, token },
+        { row: row && { table: row.table, where: { id: row.id } } },
+        async (tx) => {
+          await tx.query(sql);
+          await ask(id, "body");
+        },
+      ),
     ),
 
   async count({ client, name, file, times }) {

@@ -54,18 +54,18 @@ test("run --once-per runs on one host, and the others skip in silence without wa
   expect(await outcome(shell(scene, ["--once-per", "1h"]))).toEqual(SILENT);
 });
 
-test("a period is over a quarter early, and a retry begins once", async (scene) => {
+test("the period of a run that had to wait counts from when it was started", async (scene) => {
   const client = await scene.client();
   const lock = await client.acquire("a");
-  const before = Date.now();
-  expect([
-    await client.oncePer("a", { periodMs: 8_000, lock }),
-    await client.oncePer("a", { periodMs: 8_000, lock }),
-  ]).toEqual([true, true]);
-  await eventually(async () => expect(await client.oncePer("a", { periodMs: 8_000 })).toBe(true));
-  expect(Date.now() - before).toBeGreaterThanOrEqual(6_000);
-  // Still on record, so it was the tolerance that made it due.
-  expect(await client.oncePer("a", { periodMs: 60_000 })).toBe(false);
+  const run = shell(scene, ["--once-per", "1h"]);
+  await eventually(async () => expect((await client.inspect("a")).waiters).toBe(1));
+  const queuedBy = Date.now();
+  await lock.release();
+  await started(run);
+  run.child.stdin.end();
+  await run.exited;
+  const [began, due] = (await scene.redis.call("HGET", `tenure:{${scene.namespace}}:memos`, "due:a")).split(":");
+  expect([began >= queuedBy, due < queuedBy]).toEqual([true, true]);
 });
 
 test("mistyped kinds and periods exit 64", async (scene) => {

@@ -41,4 +41,4 @@ export class Clients {
 export const MARGIN_MS = 100;
 
 export const LATE_SIGNAL = "a late loss signal in a paused or starved process";
-export const UNSEEN_BREAK = "a break that the holder did not see, at the default grace";
+export const UNSEEN_BREAK = "a reset that reached only the coordinator, at the default grace";

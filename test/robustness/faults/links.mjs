@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { someTime } from "./processes.mjs";
+import { freeze, someTime } from "./processes.mjs";
 
 /** Each hop gives the two sides of one of its links. */
 const HOPS = {
@@ -25,16 +25,14 @@ async function lasting(ms, heal) {
   heal();
 }
 
-function reset(stage, sides, end, announce) {
-  const broken = stage.clients.filter((client) => sides[0].includes(client)).map((client) => client.id);
-  announce({ target: describe(sides), broken });
-  stage.network.reset(...sides, end);
-}
-
 function faultsOn(hop) {
   const choose = HOPS[hop];
   return {
-    [`${hop} reset`]: (stage, random, announce) => reset(stage, choose(stage, random), "both", announce),
+    [`${hop} reset`]: (stage, random, announce) => {
+      const sides = choose(stage, random);
+      announce({ target: describe(sides) });
+      stage.network.reset(...sides);
+    },
 
     [`${hop} delay`](stage, random, announce) {
       const [sides, delayMs, ms] = [choose(stage, random), random.pick([20, 100, 300, 700]), someTime(random)];
@@ -56,7 +54,20 @@ export function linkFaults({ nodes, sentinels }) {
     ...faultsOn("coordinator-redis"),
     ...(sentinels.length > 0 && faultsOn("coordinator-sentinel")),
     ...(nodes.length > 1 && faultsOn("redis-redis")),
-    "client-coordinator one-sided reset": (stage, random, announce) =>
-      reset(stage, [[random.pick(stage.clients)], stage.coordinators], "server", announce),
+
+    /** The one fault that can excuse two holders: no client can know of it. */
+    "client-coordinator one-sided reset"({ clients, coordinators, network }, random, announce) {
+      const client = random.pick(clients);
+      announce({ target: client.name, broken: [client.id] });
+      network.reset(client, coordinators, "server");
+    },
+
+    /** It strikes a client with the default grace, and lasts past that, but not past the TTL. */
+    async "client pause with a reset"({ clients, coordinators, network }, random, announce) {
+      const client = random.pick(clients.filter(({ settings }) => settings.options.dropGraceMs === undefined));
+      const thawed = freeze(client, Math.round(client.settings.options.ttlMs * 0.55), announce);
+      network.reset(client, coordinators);
+      await thawed;
+    },
   };
 }

@@ -1,0 +1,88 @@
+import { clearInterval, elapsedMs, type Moment, moment, setInterval } from "../clock.js";
+
+/** With less, every ordinary pause would put the lease in doubt. */
+const LEAST_GRACE_MS = 500;
+const BEATS_PER_GRACE = 24;
+/** News of a break takes several turns of the event loop to come up from the socket. */
+const BEATS_TO_HEAR = 3;
+/** The rest of the grace is for that news to cross the network. */
+const VOUCHED_SHARE = 5 / 6;
+
+/**
+ * Until when no unseen break can have ended the lease.
+ *
+ * Redis frees a lease one grace after its connection breaks, and a stalled process does not see that happen. So the
+ * client vouches for its locks only for most of a grace past the last moment at which it would have seen a break.
+ */
+export class Pulse {
+  #spanMs = Number.POSITIVE_INFINITY;
+  /** The latest beats, oldest first. */
+  #beats: Moment[] = [];
+  #renewedAt = moment();
+  /** Callers of `prove` that wait, oldest first. */
+  readonly #proofs: { at: Moment; resolve(proven: boolean): void }[] = [];
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly renew: () => void,
+    private readonly onBeat: () => void,
+  ) {}
+
+  /** Zero or less means doubt, which a renewal or a few beats will end. */
+  get vouchedMs(): number {
+    const now = moment();
+    const heardAt = this.#beats.at(-1 - BEATS_TO_HEAR) ?? this.#renewedAt;
+    return this.#spanMs - Math.min(elapsedMs(heardAt, now), elapsedMs(this.#renewedAt, now));
+  }
+
+  /**
+   * Resolves with true once a renewal shows that the lease has lasted until now. That holds even if a break has reached
+   * only the coordinator.
+   */
+  prove(): Promise<boolean> | true {
+    const at = moment();
+    if (this.#proves(at)) return true;
+    if (this.#proofs.length === 0) this.renew();
+    return new Promise((resolve) => this.#proofs.push({ at, resolve }));
+  }
+
+  abandonProofs(): void {
+    for (const { resolve } of this.#proofs.splice(0)) resolve(false);
+  }
+
+  start({ ttlMs, graceMs }: { ttlMs: number; graceMs: number }): void {
+    this.#stopBeating();
+    // A break then frees the lease no sooner than silence does, which the deadline covers.
+    if (graceMs >= ttlMs) return;
+    const ms = Math.max(graceMs, LEAST_GRACE_MS);
+    this.#spanMs = ms * VOUCHED_SHARE;
+    this.#timer = setInterval(() => this.#beat(), ms / BEATS_PER_GRACE).unref();
+  }
+
+  renewed(sentAt: Moment): void {
+    if (sentAt.monotonic > this.#renewedAt.monotonic) this.#renewedAt = sentAt;
+    while (this.#proofs[0] && this.#proves(this.#proofs[0].at)) this.#proofs.shift()?.resolve(true);
+    if (this.#proofs.length > 0) this.renew();
+  }
+
+  stop(): void {
+    this.#stopBeating();
+    this.abandonProofs();
+  }
+
+  #proves(time: Moment): boolean {
+    return elapsedMs(this.#renewedAt, time) < this.#spanMs;
+  }
+
+  #stopBeating(): void {
+    clearInterval(this.#timer);
+    this.#spanMs = Number.POSITIVE_INFINITY;
+    this.#beats = [];
+  }
+
+  #beat(): void {
+    this.#beats = [...this.#beats.slice(-BEATS_TO_HEAR), moment()];
+    if (this.vouchedMs <= 0) this.renew();
+    this.onBeat();
+  }
+}
