@@ -1,5 +1,8 @@
 #!/usr/bin/env node
+// First, to see the descriptors as they were given.
+import "./run/inheritance.js";
 import { Command, CommanderError } from "commander";
+import { givenArguments, requireText } from "./bytes.js";
 import { addDoctor } from "./doctor.js";
 import { CommandError, Exit } from "./exit.js";
 import { addJobs } from "./jobs/command.js";
@@ -18,6 +21,10 @@ const program = new Command("tenure")
   .configureOutput({
     outputError: (text, write) =>
       write(text.replace(/:\/\/.*@/gs, "://***@").replace(/(unknown option '[^=]*=).*'/s, "$1***'")),
+  })
+  .hook("preAction", (_, command) => {
+    // `run` passes its command's bytes on, and checks the rest itself.
+    if (command.name() !== "run") requireText(givenArguments());
   })
   .exitOverride();
 addServe(program);

@@ -94,7 +94,9 @@ describe.concurrent("the command", () => {
   });
 
   test.for(["HUP", "INT", "QUIT", "TERM", "ALRM", "USR1", "USR2", "WINCH"])("is passed %s", async (name) => {
-    const wrapper = shell(`signal ${name}`, `trap "exit 9" ${name}; ${Script.polite}`);
+    const script = `trap "exit 9" ${name}; ${Script.polite}`;
+    // With no trace of a `nohup` around the tests.
+    const wrapper = run([`signal ${name}`, "--", "sh", "-c", script], { env: {} });
     await started(wrapper);
     wrapper.signal(`SIG${name}`);
     expect(await wrapper.exited).toMatchObject({ code: 9, stderr: "" });
@@ -113,7 +115,7 @@ describe.concurrent("the exit status", () => {
     [["sh", "-c", "kill -KILL $$"], 137, /^$/],
     [["no-such-\x1b[2J"], 127, /"no-such-\\u001b\[2J": command not found/],
     [[""], 127, /command not found/],
-    [["/"], 126, /permission denied/],
+    [["/"], 126, /is a directory/],
     [["/dev/null/x"], 126, /ENOTDIR/],
   ])("of %j is %i, and the lock is free at once", async ([argv, code, message]) => {
     const name = argv.join(" ") || "empty";
@@ -142,7 +144,6 @@ describe.concurrent("the exit status", () => {
   test.for([
     [["a", "echo", "-n", "ran"], /then "--"/],
     [["--", "echo", "ran"], /then "--"/],
-    [["a", "b", "--", "echo"], /then "--"/],
     [["a", "--"], /missing required argument/],
     [["a", "--wiat", "1", "--", "echo"], /unknown option/],
     [["a", "-w", "soon", "--", "echo"], /A time is written/],

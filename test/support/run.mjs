@@ -1,5 +1,8 @@
-import { existsSync, readFileSync } from "node:fs";
-import { CLI, Process } from "./process.mjs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { CLI, Process, temporaryDirectory } from "./process.mjs";
+
+let bin;
 
 /** Shell scripts for `tenure run`. Each ends by itself, even if a test fails. */
 export const Script = {
@@ -41,4 +44,19 @@ export function tenureOnTerminal(args) {
   const words = [process.execPath, CLI, ...args].map((word) => `'${word.replaceAll("'", "'\\''")}'`);
   const env = { ...process.env, SHELL: "/bin/sh" };
   return new Process("script", ["-qec", `exec ${words.join(" ")}`, "/dev/null"], { env });
+}
+
+/** How a shell script calls the built `tenure`. */
+export const TENURE = `'${process.execPath}' '${CLI}'`;
+
+/** A shell script with `tenure` on its PATH. SHLVL keeps bash from taking its input for that of a remote login. */
+export function script(text, { shell = "sh", env, ...options }) {
+  if (!bin) {
+    bin = temporaryDirectory();
+    writeFileSync(join(bin, "tenure"), `#!/bin/sh\nexec ${TENURE} "$@"\n`, { mode: 0o755 });
+  }
+  return new Process(shell, ["-c", text], {
+    ...options,
+    env: { SHLVL: "1", PATH: `${bin}:${process.env.PATH}`, ...env },
+  });
 }

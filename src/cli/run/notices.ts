@@ -6,14 +6,20 @@ import { printable, quoted } from "../printable.js";
 
 /** What only a person needs to hear. Cron would mail it. */
 export class Notices {
-  readonly #onTerminal = isatty(2);
+  readonly #heard: boolean;
+  readonly #since = performance.now();
   #waiting = true;
   #last = "";
 
-  constructor(private readonly name: string) {}
+  constructor(
+    private readonly names: string[],
+    private readonly verbose = false,
+  ) {
+    this.#heard = verbose || isatty(2);
+  }
 
   async queued(client: Client, { position, recoveryMs }: QueueStatus): Promise<void> {
-    if (!this.#onTerminal) return;
+    if (!this.#heard) return;
     if (recoveryMs > 0) return this.waiting(`: Redis is new or may have lost data; grants resume in ${ms(recoveryMs)}`);
     // The holder's name is a courtesy, and the wait goes on without it.
     const holders = await this.#holders(client).catch(() => "");
@@ -21,15 +27,22 @@ export class Notices {
   }
 
   waiting(detail: string): void {
-    if (this.#waiting) this.say(`waiting for ${quoted(this.name)}${detail}`);
+    if (this.#waiting) this.say(`waiting for ${this.names.map(quoted).join(", ")}${detail}`);
   }
 
   granted(): void {
     this.#waiting = false;
+    if (this.verbose)
+      this.say(`getting the lock took ${((performance.now() - this.#since) / 1_000).toFixed(3)} seconds`);
   }
 
   say(text: string): void {
-    if (!this.#onTerminal || text === this.#last) return;
+    if (this.#heard) this.warn(text);
+  }
+
+  /** For what is worth a mail. */
+  warn(text: string): void {
+    if (text === this.#last) return;
     this.#last = text;
     try {
       writeSync(2, `tenure: ${printable(text)}\n`);
@@ -39,7 +52,8 @@ export class Notices {
   }
 
   async #holders(client: Client): Promise<string> {
-    const { holders, holderCount } = await client.inspect(this.name, { most: 3 });
+    const locks = await Promise.all(this.names.map((name) => client.inspect(name, { most: 3 })));
+    const { holders = [], holderCount = 0 } = locks.find((lock) => lock.holderCount > 0) ?? {};
     const each = holders.map(
       ({ host, pid, label, ageMs }) => `${host}:${pid}${label && ` (${label})`} for ${ms(ageMs)}`,
     );

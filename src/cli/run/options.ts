@@ -4,6 +4,9 @@ export interface RunOptions extends ConnectionFlags {
   nonblock?: boolean;
   wait?: number;
   conflictExitCode: number;
+  command?: string;
+  close?: boolean;
+  verbose?: boolean;
   shared?: boolean;
   limit?: number;
   weight?: number;

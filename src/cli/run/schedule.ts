@@ -1,6 +1,6 @@
 import { CommandError, Exit } from "../exit.js";
 
-export const MIN_GRACE_MS = 500;
+const MIN_GRACE_MS = 500;
 const MIN_TTL_MS = 1_000;
 
 /** When the command must be ended unless a later schedule arrives, on the clock of `now`. */

@@ -1,31 +1,39 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { join } from "node:path";
+import { Descendants } from "./descendants.js";
+import { INHERITED_DESCRIPTORS, stdioWith } from "./inheritance.js";
+import type { Launch } from "./launch.js";
+import { type Mark, marked, NESTING_VARIABLE } from "./mark.js";
 import type { Order, Report } from "./messages.js";
-import { ProcessGroup } from "./process-group.js";
 import { Alarm, type Schedule } from "./schedule.js";
 
 export type Outcome = Extract<Report, { type: "exited" | "expired" | "unstartable" }> | { type: "unguarded" };
+
+type Lingering = Extract<Report, { type: "lingering" | "strays" }>;
 
 /** The wrapper's end of the watchdog. It steps in if the watchdog is itself killed or stopped. */
 export class Supervisor {
   /** Resolves with whether the watchdog came up. */
   readonly ready: Promise<boolean>;
-  /** Resolves when no process of the command is left. */
+  /** Resolves when nothing that needs the lock is left. */
   readonly outcome: Promise<Outcome>;
   readonly #watchdog: ChildProcess;
-  readonly #kill = new Alarm(() => this.#killGroup());
-  #group: ProcessGroup | undefined;
+  readonly #kill = new Alarm(() => this.#killAll());
+  readonly #descendants: Descendants;
+  #running = false;
   #killAt = Number.POSITIVE_INFINITY;
   #orphaned = false;
   #killed = false;
 
-  constructor(onLingering: () => void) {
+  constructor(mark: Mark, marks: string | undefined, onLingering: (report: Lingering) => void) {
+    const [program = "", ...args] = marked(mark, [process.execPath, join(__dirname, "watchdog.js"), mark]);
     // In a session of its own, so that what hits the wrapper's process group misses it.
-    this.#watchdog = spawn(process.execPath, [join(__dirname, "watchdog.js")], {
+    this.#watchdog = spawn(program, args, {
       detached: true,
-      stdio: ["inherit", "inherit", "inherit", "ipc"],
-      env: { ...process.env, NODE_OPTIONS: undefined },
+      stdio: stdioWith(INHERITED_DESCRIPTORS, "ipc"),
+      env: { ...process.env, NODE_OPTIONS: undefined, SHELLOPTS: undefined, [NESTING_VARIABLE]: marks },
     });
+    this.#descendants = new Descendants(mark, this.#watchdog.pid);
     this.ready = new Promise((resolve) => {
       this.#watchdog.once("message", () => resolve(true));
       this.#watchdog.on("error", () => resolve(false)).on("disconnect", () => resolve(false));
@@ -33,18 +41,19 @@ export class Supervisor {
     this.outcome = new Promise((resolve) => {
       this.#watchdog.on("disconnect", () => this.#takeOver().then(() => resolve({ type: "unguarded" })));
       this.#watchdog.on("message", (report: Report) => {
-        if (report.type === "started") this.#group = new ProcessGroup(report.group);
-        else if (report.type === "lingering") onLingering();
+        if (report.type === "started") this.#descendants.leader = report.group;
+        else if (report.type === "lingering" || report.type === "strays") onLingering(report);
         else if (report.type !== "ready") {
-          this.#group = undefined;
+          this.#running = false;
           resolve(this.#killed ? { type: "expired" } : report);
         }
       });
     });
   }
 
-  start(argv: string[], env: NodeJS.ProcessEnv, schedule: Schedule): void {
-    this.#send({ type: "start", argv, env, schedule });
+  start(launch: Launch, schedule: Schedule): void {
+    this.#running = true;
+    this.#send({ type: "start", launch, descriptors: INHERITED_DESCRIPTORS, schedule });
     this.follow(schedule);
   }
 
@@ -68,13 +77,14 @@ export class Supervisor {
 
   async #takeOver(): Promise<void> {
     this.#orphaned = true;
-    this.#group?.signal("SIGTERM");
-    await this.#group?.untilGone();
+    if (!this.#running) return;
+    this.#descendants.signal("SIGTERM", "all");
+    await this.#descendants.untilGone(() => "all");
   }
 
-  #killGroup(): void {
-    if (!this.#group) return;
+  #killAll(): void {
+    if (!this.#running) return;
     this.#killed = true;
-    this.#group.signal("SIGKILL");
+    this.#descendants.signal("SIGKILL", "all");
   }
 }

@@ -2,25 +2,32 @@
 // parent, so there is no moment at which the command runs and the watchdog does not know of it.
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
+import { Descendants } from "./descendants.js";
+import { stdioWith } from "./inheritance.js";
+import { type Mark, wrapperOf } from "./mark.js";
 import type { Order, Report } from "./messages.js";
-import { ProcessGroup } from "./process-group.js";
 import { Alarm, now, type Schedule } from "./schedule.js";
 import { FATAL_SIGNALS, statusOfSignal } from "./signals.js";
 
+/** Long enough for a daemon to detach. */
+const STRAYS_NOTICE_MS = 2_000;
+const mark = process.argv[2] as Mark;
+
 class GuardedCommand {
-  readonly #group: ProcessGroup;
+  readonly #descendants = new Descendants(mark, process.pid);
   readonly #term = new Alarm(() => this.expire());
   readonly #kill = new Alarm(() => {
     this.expire();
-    this.#group.signal("SIGKILL");
+    this.#descendants.signal("SIGKILL", "all");
   });
   #killAt = Number.POSITIVE_INFINITY;
   #expired = false;
   #lingering = false;
+  #toldToEnd = false;
 
   constructor(child: ChildProcess, schedule: Schedule) {
-    this.#group = new ProcessGroup(child.pid as number);
-    report({ type: "started", group: this.#group.id });
+    this.#descendants.leader = child.pid;
+    report({ type: "started", group: child.pid as number });
     this.follow(schedule);
     child.on("exit", (code, signal) => this.#outlast(code ?? statusOfSignal(signal as NodeJS.Signals)));
   }
@@ -34,30 +41,43 @@ class GuardedCommand {
 
   signal(name: NodeJS.Signals): void {
     // A shell's background jobs ignore INT, which would leave Ctrl-C with no way to end the wait for them.
-    this.#group.signal(this.#lingering && name === "SIGINT" ? "SIGTERM" : name);
+    this.#descendants.signal(this.#lingering && name === "SIGINT" ? "SIGTERM" : name, "session");
+    if (name !== "SIGINT" && name !== "SIGTERM") return;
+    this.#toldToEnd = true;
+    if (this.#lingering) this.#descendants.signal("SIGTERM", "strays");
   }
 
   expire(): void {
     if (this.#expired) return;
     this.#expired = true;
-    this.#group.signal("SIGTERM");
+    this.#descendants.signal("SIGTERM", "all");
   }
 
   async #outlast(status: number): Promise<void> {
     this.#lingering = true;
-    if (!this.#group.gone && !this.#expired) report({ type: "lingering" });
-    await this.#group.untilGone();
+    if (this.#expired || !wrapperOf(mark).closes) {
+      const scope = () => (this.#expired ? "all" : "work");
+      if (this.#toldToEnd && !this.#expired) this.#descendants.signal("SIGTERM", "strays");
+      if (!this.#expired && !this.#descendants.gone("work")) report({ type: "lingering" });
+      setTimeout(() => this.#reportStrays(), STRAYS_NOTICE_MS);
+      await this.#descendants.untilGone(scope);
+    }
     finish(this.#expired ? { type: "expired" } : { type: "exited", status });
+  }
+
+  #reportStrays(): void {
+    const processes = this.#descendants.strays().map(({ name, pid }) => `${name} (pid ${pid})`);
+    if (processes.length > 0 && !this.#expired) report({ type: "strays", processes });
   }
 }
 
 let command: GuardedCommand | undefined;
 
-async function start({ argv: [program = "", ...args], env, schedule }: Order & { type: "start" }): Promise<void> {
+async function start({ launch, descriptors, schedule }: Order & { type: "start" }): Promise<void> {
   if (now() >= schedule.termAt) return finish({ type: "expired" });
-  if (!program) return finish({ type: "unstartable", code: "ENOENT" });
+  const [program = "", ...args] = launch.argv;
   try {
-    const child = spawn(program, args, { env, stdio: "inherit", detached: true });
+    const child = spawn(program, args, { env: launch.env, stdio: stdioWith(descriptors), detached: true });
     if (child.pid === undefined) await once(child, "spawn");
     command = new GuardedCommand(child, schedule);
   } catch (error) {
