@@ -67,6 +67,18 @@ describe.runIf(chosenSdks().includes("python"))("the bare client", () => {
     });
   });
 
+  test("is not replaced before its deadline when its connection breaks while it is stopped", async (scene) => {
+    const { relay, rival, start } = await setUp(scene);
+    const bare = start();
+    await bare.waitFor(/page 0 /);
+    const waiter = await enqueue(rival, "report");
+    bare.signal("SIGSTOP");
+    const endsAt = Date.now() + (await rival.inspect("report")).holders[0].timeLeftMs;
+    relay.reset();
+    await waiter.granted;
+    expect(Date.now()).toBeGreaterThanOrEqual(endsAt - 1);
+  });
+
   test("starts no work on a grant that arrives late", async (scene) => {
     const { relay, rival, start } = await setUp(scene);
     const first = await rival.acquire("report");
