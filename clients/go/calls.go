@@ -5,11 +5,11 @@ import (
 	"errors"
 	"iter"
 	"math/rand/v2"
-	"sync"
 	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/metadata"
+	"google.golang.org/protobuf/proto"
 )
 
 const (
@@ -20,54 +20,20 @@ const (
 
 // calls makes the calls that stand apart from the lease's stream. Each is safe to repeat.
 type calls struct {
-	endpoints  *endpoints
-	closed     context.Context
-	markClosed context.CancelFunc
-
-	mu     sync.Mutex
-	turn   int
-	shared *endpoint
+	*pool
+	// closed ends these calls, and refuses new ones.
+	closed context.Context
+	refuse context.CancelFunc
 }
 
 func newCalls(endpoints *endpoints) *calls {
-	c := &calls{endpoints: endpoints}
-	c.closed, c.markClosed = context.WithCancel(context.Background())
+	c := &calls{pool: newPool(endpoints)}
+	c.closed, c.refuse = context.WithCancel(c.pool.closed)
 	return c
 }
 
-// join returns the connection that calls share, which the caller must leave.
-func (c *calls) join() (*endpoint, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.closed.Err() != nil {
-		return nil, closedError()
-	}
-	if c.shared == nil {
-		c.shared = c.endpoints.dial(c.endpoints.addresses[c.turn%len(c.endpoints.addresses)])
-		c.turn++
-	}
-	return c.shared.join(), nil
-}
-
-// discard sends later calls to the next address.
-func (c *calls) discard(failed *endpoint) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.shared == failed {
-		c.shared = nil
-		failed.leave()
-	}
-}
-
-func (c *calls) close() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.markClosed()
-	if c.shared != nil {
-		c.shared.leave()
-		c.shared = nil
-	}
-}
+// whileClosing returns calls that go on until the client has finished closing.
+func (c *calls) whileClosing() *calls { return &calls{pool: c.pool, closed: c.pool.closed} }
 
 // ended says why a call under ctx cannot go on, if that is so.
 func (c *calls) ended(ctx context.Context) error {
@@ -78,7 +44,7 @@ func (c *calls) ended(ctx context.Context) error {
 }
 
 // once tries each address in turn until one can answer.
-func (c *calls) once(ctx context.Context, method string, request, response any) error {
+func (c *calls) once(ctx context.Context, method string, request, response proto.Message) error {
 	for left := len(c.endpoints.addresses) - 1; ; left-- {
 		if err := c.ended(ctx); err != nil {
 			return err
@@ -90,6 +56,10 @@ func (c *calls) once(ctx context.Context, method string, request, response any) 
 		failure := c.send(ctx, endpoint, method, request, response)
 		if failure == nil {
 			return nil
+		}
+		// gRPC reports this as it does an outage.
+		if _, err := proto.Marshal(request); err != nil {
+			return invalid("the request cannot be sent: %v", err)
 		}
 		ended := c.ended(ctx)
 		if ended != nil && !errors.Is(ended, context.DeadlineExceeded) {
@@ -108,9 +78,14 @@ func (c *calls) once(ctx context.Context, method string, request, response any) 
 }
 
 // patiently waits out an outage or a recovery. If the context's deadline comes first, it says which it was.
-func (c *calls) patiently(ctx context.Context, method string, request, response any) error {
+func (c *calls) patiently(ctx context.Context, method string, request, response proto.Message) error {
+	return c.persist(ctx, func() error { return c.once(ctx, method, request, response) })
+}
+
+// persist is patiently for a request that changes between attempts.
+func (c *calls) persist(ctx context.Context, attempt func() error) error {
 	for failures := 0; ; failures++ {
-		err := c.once(ctx, method, request, response)
+		err := attempt()
 		failure, ours := err.(*Error)
 		if !ours || !failure.Is(ErrUnavailable) {
 			return err
@@ -132,7 +107,7 @@ func (c *calls) backOff(ctx context.Context, failures int) error {
 	return c.ended(ctx)
 }
 
-func (c *calls) send(ctx context.Context, endpoint *endpoint, method string, request, response any) *Error {
+func (c *calls) send(ctx context.Context, endpoint *endpoint, method string, request, response proto.Message) *Error {
 	defer endpoint.leave()
 	// The caller's deadline is kept from gRPC, which could report it just before the context itself has ended.
 	timed, cancel := context.WithTimeout(c.closed, callTimeout)

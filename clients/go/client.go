@@ -4,7 +4,6 @@ package tenure
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -16,6 +15,12 @@ type Client struct {
 	lease *lease
 	// seedings has a channel for each sequence that is being seeded, so that many callers queue only one request.
 	seedings sync.Map
+
+	scopes  *scopes
+	closing sync.Once
+	// closed is closed when the connections are, and closeErr is set.
+	closed   chan struct{}
+	closeErr error
 }
 
 // Connect fails within seconds if no coordinator answers, or if one refuses the settings. After that the client
@@ -29,7 +34,9 @@ func Connect(ctx context.Context, config Config) (*Client, error) {
 		return nil, err
 	}
 	events := &events{onConnect: config.OnConnect, onDisconnect: config.OnDisconnect, firstAnswer: make(chan *Error, 1)}
-	c := &Client{calls: newCalls(endpoints), lease: newLease(endpoints, config, events)}
+	c := &Client{
+		calls: newCalls(endpoints), lease: newLease(endpoints, config, events), scopes: newScopes(), closed: make(chan struct{}),
+	}
 	c.lease.probe()
 	select {
 	case failure := <-events.firstAnswer:
@@ -72,48 +79,13 @@ func (c *Client) Acquire(ctx context.Context, name string, options ...Option) (*
 	if err != nil {
 		return nil, err
 	}
+	if err := c.checkNesting(ctx, names, parsed); err != nil {
+		return nil, err
+	}
 	return c.lease.acquire(ctx, names, parsed)
 }
 
 // TryAcquire fails with [ErrBusy] if the lock is held, and with [ErrUnavailable] if nobody can tell.
 func (c *Client) TryAcquire(ctx context.Context, name string, options ...Option) (*Lock, error) {
 	return c.Acquire(ctx, name, append(slices.Clip(options), Wait(0))...)
-}
-
-// Do runs body under the lock, and releases it after, even if body panics.
-//
-// If the lock is lost, the context of body ends with the cause [ErrLockLost]. The error of Do then matches ErrLockLost,
-// as well as any error that body returned.
-func (c *Client) Do(ctx context.Context, name string, body func(context.Context, *Lock) error, options ...Option) (err error) {
-	if body == nil {
-		return invalid("Do needs a function")
-	}
-	lock, err := c.Acquire(ctx, name, options...)
-	if err != nil {
-		return err
-	}
-	defer func() {
-		lock.Release(ctx)
-		if loss := lock.Err(); err == nil {
-			err = loss
-		} else if loss != nil && !errors.Is(err, loss) {
-			err = fmt.Errorf("%w (%w)", err, loss)
-		}
-	}()
-	held, cancel := lock.Context(ctx)
-	defer cancel()
-	// This goroutine may have been kept waiting since the grant.
-	if err := lock.Err(); err != nil {
-		return err
-	}
-	return body(held, lock)
-}
-
-// Close frees every lock, telling its holder that it is lost, and ends every wait, watch and job. It returns nil once
-// the connections are closed, and does not wait for your callbacks. It is safe to call twice.
-func (c *Client) Close() error {
-	c.calls.close()
-	c.lease.close()
-	c.calls.endpoints.open.Wait()
-	return nil
 }

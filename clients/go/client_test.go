@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"google.golang.org/grpc/metadata"
+
+	"tenure.example/tenure/internal/gen"
 )
 
 func soon(t *testing.T, d time.Duration) context.Context {
@@ -197,6 +199,10 @@ func TestBadInputCostsNoOtherLock(t *testing.T) {
 		errorOf(client.Acquire(ctx, "b", nil)),
 		errorOf(client.Election("e").Campaign(ctx, "v", Shared())),
 		errorOf(client.Sequence("s", SequenceOptions{}).Next(ctx)),
+		errorOf(client.OncePer(ctx, "b", time.Minute, nil, nil)),
+		errorOf(OpenJob(ctx, client, "j", JobOptions[int]{Schedule: "* * * * *", ClearSchedule: true})),
+		errorOf(OpenJob(ctx, client, "j", JobOptions[int]{Dialect: DialectCron})),
+		client.calls.patiently(ctx, gen.JobService_OncePer_FullMethodName, &gen.OncePerRequest{Name: "\xff"}, &gen.OncePerResponse{}),
 		errorOf(Connect(ctx, Config{Address: sharedServer.address, Label: "\xff"})),
 		errorOf(Connect(ctx, Config{Address: sharedServer.address, APIKey: "hunter2 x"})),
 		errorOf(Connect(ctx, Config{Address: "redis://:hunter2@127.0.0.1"})),
@@ -218,4 +224,24 @@ func TestTheCallersMetadataStaysOut(t *testing.T) {
 	if !must(client.CheckToken(ctx, "a", lock.Token())) {
 		t.Error("the call went to another namespace")
 	}
+}
+
+func TestAnEndlessWaitInsideTheSameLockIsRefused(t *testing.T) {
+	client, later := connect(t, Config{}), make(chan error)
+	nothing := func(context.Context, *Lock) error { return nil }
+	expectError(t, client.Do(t.Context(), "a", func(ctx context.Context, _ *Lock) error {
+		expectError(t, client.Do(ctx, "b", func(ctx context.Context, _ *Lock) error {
+			expectError(t, client.Do(ctx, "b", nothing, Shared()), nil)
+			return client.Do(ctx, "c", nothing, Also("a"))
+		}, Shared()), ErrInvalid)
+		expectError(t, errorOf(client.TryAcquire(ctx, "a")), ErrBusy)
+
+		queued := make(chan struct{}, 100)
+		go func() {
+			later <- client.Do(context.WithoutCancel(ctx), "a", nothing, OnQueued(func(QueueStatus) { queued <- struct{}{} }))
+		}()
+		<-queued
+		return nil
+	}), nil)
+	expectError(t, <-later, nil)
 }

@@ -2,6 +2,7 @@ package tenure
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"sync"
 	"syscall"
@@ -71,4 +72,67 @@ func TestCloseCanBeCalledFromAWatchAndFromABody(t *testing.T) {
 		return nil
 	})
 	expectError(t, err, ErrLockLost)
+}
+
+func TestACloseFromInsideKeepsTheLockUntilTheBodyEnds(t *testing.T) {
+	for name, closeFrom := range map[string]func(context.Context, *Client) error{
+		"without": func(_ context.Context, client *Client) error { return client.Close() },
+		"with": func(ctx context.Context, client *Client) error {
+			done := make(chan error)
+			go func() { done <- client.Shutdown(ctx) }()
+			return <-done
+		},
+	} {
+		config := Config{Namespace: fmt.Sprint("inside-", lastNamespace.Add(1))}
+		client, rival := connect(t, config), connect(t, config)
+		plain := must(client.Acquire(t.Context(), "plain"))
+		expectError(t, client.Do(t.Context(), "a", func(ctx context.Context, lock *Lock) error {
+			expectError(t, closeFrom(ctx, client), nil)
+			if lock.Held() || plain.Held() || context.Cause(ctx) != ErrLockLost || lock.Remaining() == 0 || plain.Remaining() != 0 {
+				t.Errorf("%s a context: the holders were not told", name)
+			}
+			must(rival.Acquire(t.Context(), "plain"))
+			expectError(t, errorOf(rival.TryAcquire(t.Context(), "a")), ErrBusy)
+			return nil
+		}), ErrLockLost)
+		expectError(t, client.Shutdown(t.Context()), nil)
+		must(rival.TryAcquire(t.Context(), "a"))
+	}
+}
+
+// stubborn starts a body that ignores its context, and returns its lock and the way to end it.
+func stubborn(t *testing.T, client *Client) (*Lock, context.CancelFunc) {
+	entered := make(chan *Lock)
+	running, finish := context.WithCancel(t.Context())
+	go client.Do(t.Context(), "a", func(_ context.Context, lock *Lock) error {
+		entered <- lock
+		<-running.Done()
+		return nil
+	})
+	return <-entered, finish
+}
+
+func TestShutdownWithASignalsCancelledContextFreesNothingEarly(t *testing.T) {
+	config := Config{Namespace: fmt.Sprint("signalled-", lastNamespace.Add(1))}
+	client, rival := connect(t, config), connect(t, config)
+	_, finish := stubborn(t, client)
+	signalled, cancel := context.WithCancel(t.Context())
+	cancel()
+	expectError(t, client.Shutdown(signalled), context.Canceled)
+	expectError(t, errorOf(rival.Acquire(t.Context(), "a", Wait(100*time.Millisecond))), ErrTimeout)
+	finish()
+	expectError(t, client.Shutdown(t.Context()), nil)
+	must(rival.TryAcquire(t.Context(), "a"))
+}
+
+func TestShutdownReportsWorkThatOutlastsItsDeadline(t *testing.T) {
+	client := connect(t, Config{})
+	lock, _ := stubborn(t, client)
+	ended := make(chan error)
+	go func() { ended <- client.Shutdown(soon(t, 200*time.Millisecond)) }()
+	<-lock.Lost()
+	if remaining := lock.Remaining(); remaining > 200*time.Millisecond {
+		t.Errorf("%v remain", remaining)
+	}
+	expectError(t, <-ended, context.DeadlineExceeded)
 }

@@ -50,6 +50,18 @@ func (m moment) isZero() bool { return m.monotonic.IsZero() }
 
 func (m moment) add(d time.Duration) moment { return moment{m.monotonic.Add(d), m.wall.Add(d)} }
 
+// sub goes by the clock on which m is sooner.
+func (m moment) sub(other moment) time.Duration {
+	return min(m.monotonic.Sub(other.monotonic), m.wall.Sub(other.wall))
+}
+
+func later(a, b moment) moment {
+	if a.monotonic.After(b.monotonic) {
+		return a
+	}
+	return b
+}
+
 // deadline is until when Redis surely keeps the lease.
 type deadline struct {
 	now      func() moment
@@ -73,8 +85,7 @@ func (d *deadline) remaining() time.Duration {
 	if d.at.isZero() {
 		return 0
 	}
-	now := d.now()
-	return max(0, min(d.at.monotonic.Sub(now.monotonic), d.at.wall.Sub(now.wall)))
+	return max(0, d.at.sub(d.now()))
 }
 
 // check reports whether time is left. If not, it calls onPassed, unless it has done so before.
@@ -89,28 +100,22 @@ func (d *deadline) check() bool {
 	return false
 }
 
-// renew counts from when the renewal was sent: Redis cannot have started its own count earlier.
-func (d *deadline) renew(sentAt moment, ttl time.Duration) {
-	d.check()
+// expiry counts from when a renewal was sent: Redis cannot have started its own count earlier.
+func expiry(sentAt moment, ttl time.Duration) moment {
 	// The margin covers clocks that run at slightly different rates, and a timer that fires a little late.
-	at := sentAt.add(ttl - max(100*time.Millisecond, ttl*3/100))
-	if !d.at.monotonic.After(at.monotonic) {
-		d.set(at)
-	}
+	return sentAt.add(ttl - max(100*time.Millisecond, ttl*3/100))
 }
 
-func (d *deadline) shorten(to time.Duration) {
-	if to < d.remaining() {
-		d.set(d.now().add(to))
+func (d *deadline) extend(to moment) {
+	d.check()
+	d.set(later(d.at, to))
+}
+
+func (d *deadline) shorten(to moment) {
+	if to.sub(d.now()) < d.remaining() {
+		d.set(to)
 	}
 	d.check()
-}
-
-// freeze makes a copy that later renewals do not move.
-func (d *deadline) freeze(onPassed func()) *deadline {
-	frozen := newDeadline(d.timer.mu, d.now, onPassed)
-	frozen.set(d.at)
-	return frozen
 }
 
 func (d *deadline) clear() {

@@ -31,7 +31,7 @@ check)
   for module in $modules; do
     (cd "$module" && go mod tidy -diff && go vet ./... && "$GOBIN/staticcheck" ./...)
   done
-  go test -race -count=1 -timeout=3m .
+  go test -race -count=1 -timeout=3m ./...
   ;;
 driver)
   exec "$GOBIN/driver"

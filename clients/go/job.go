@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"iter"
 	"slices"
-	"sync"
 
 	"tenure.example/tenure/internal/gen"
 )
@@ -17,7 +15,7 @@ type Job[Item any] struct {
 	calls   *calls
 	name    string
 	stop    context.CancelFunc
-	stopped chan struct{}
+	workers *scopes
 }
 
 // OpenJob defines a job. With Produce or Consume, this process works on it until the job or the client is closed: ctx
@@ -33,19 +31,14 @@ func OpenJob[Item any](ctx context.Context, client *Client, name string, options
 			return nil, err
 		}
 	}
-	job := &Job[Item]{calls: client.calls, name: name, stop: func() {}, stopped: make(chan struct{})}
-	var workers sync.WaitGroup
+	job := &Job[Item]{calls: client.calls, name: name, stop: func() {}, workers: newScopes()}
 	if options.Produce != nil || options.Consume != nil {
 		w := &worker[Item]{client: client, definition: definition, lockName: defined.WorkerLock, options: options}
 		w.stopping, job.stop = context.WithCancel(client.calls.closed)
 		for range max(1, options.Concurrency) {
-			workers.Go(w.run)
+			go job.workers.run(context.Background(), func(ctx context.Context) error { return client.scopes.run(ctx, w.run) })
 		}
 	}
-	go func() {
-		workers.Wait()
-		close(job.stopped)
-	}()
 	return job, nil
 }
 
@@ -117,13 +110,17 @@ func (j *Job[Item]) Runs(ctx context.Context) ([]Run, error) {
 
 // SetAsideItem is an item that used up its attempts.
 type SetAsideItem[Item any] struct {
+	// Item is zero if there is a DecodeErr.
 	Item Item
+	// Text is the item's JSON, as it was queued.
+	Text string
+	// DecodeErr says why Text does not fit the type Item, or is nil.
+	DecodeErr error
 	// Error is that of its last attempt.
 	Error string
 }
 
-// SetAside lists the items that a run has set aside. With "", the run is the one that failed last. An item that is no
-// Item comes with an error, and the list goes on. Any other error ends it.
+// SetAside lists the items that a run has set aside. With "", the run is the one that failed last. An error ends the list.
 func (j *Job[Item]) SetAside(ctx context.Context, runID string) iter.Seq2[SetAsideItem[Item], error] {
 	return func(yield func(SetAsideItem[Item], error) bool) {
 		request := &gen.ListSetAsideRequest{Name: j.name, RunId: runID}
@@ -140,9 +137,9 @@ func (j *Job[Item]) SetAside(ctx context.Context, runID string) iter.Seq2[SetAsi
 				return
 			}
 			for _, wire := range page.Items {
-				entry := SetAsideItem[Item]{Error: wire.Error}
-				err := json.Unmarshal([]byte(wire.Text), &entry.Item)
-				if !yield(entry, err) {
+				entry := SetAsideItem[Item]{Text: wire.Text, Error: wire.Error}
+				entry.Item, entry.DecodeErr = decodeItem[Item](wire.Text)
+				if !yield(entry, nil) {
 					return
 				}
 			}
@@ -181,11 +178,15 @@ func (j *Job[Item]) Delete(ctx context.Context) error {
 }
 
 // Close finishes the items at hand, gives back the rest of their batches, and stops working. If ctx ends first, Close
-// returns its error, and the workers go on stopping.
+// returns its error, and the workers go on stopping. Called from inside one of the job's callbacks, it returns at once.
 func (j *Job[Item]) Close(ctx context.Context) error {
 	j.stop()
+	j.workers.close()
+	if j.workers.enclose(ctx) {
+		return nil
+	}
 	select {
-	case <-j.stopped:
+	case <-j.workers.drained:
 		return nil
 	case <-ctx.Done():
 		return contextError(ctx)

@@ -2,9 +2,10 @@ package tenure
 
 import (
 	"cmp"
-	"encoding/json"
-	"strings"
+	"reflect"
 	"sync"
+
+	"tenure.example/tenure/internal/exactjson"
 )
 
 const (
@@ -13,16 +14,20 @@ const (
 	chunkBytes    = 256 << 10
 )
 
-func encodeItem(item any) (string, error) {
-	var out strings.Builder
-	encoder := json.NewEncoder(&out)
-	// Escapes would count against the item's size.
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(item); err != nil {
+func encodeItem[Item any](item Item) (string, error) {
+	text, err := exactjson.Encode(item)
+	if err != nil {
 		return "", invalid("an item must be a JSON value: %v", err)
 	}
-	text := strings.TrimSuffix(out.String(), "\n")
 	return text, checkText("an item as JSON", text, 1, mostItemBytes)
+}
+
+func decodeItem[Item any](text string) (Item, error) {
+	item, err := exactjson.Decode[Item](text)
+	if err != nil {
+		return item, invalid("the item does not fit %v: %v", reflect.TypeFor[Item](), err)
+	}
+	return item, nil
 }
 
 // itemList sends a run's items in pieces that each fit a call. Only one is in memory at a time.

@@ -46,6 +46,8 @@ type JobInfo struct {
 	Name string
 	// Schedule is empty for a job that runs only on demand.
 	Schedule string
+	// Dialect is the one that was given with Schedule, if any.
+	Dialect  Dialect
 	TimeZone string
 	// NextAt is in the past while a run is due and cannot start, and zero if none is scheduled.
 	NextAt time.Time
@@ -68,8 +70,8 @@ func (c *Client) Jobs(ctx context.Context) iter.Seq2[JobInfo, error] {
 
 func toJobInfo(job *gen.Job) JobInfo {
 	info := JobInfo{
-		Name: job.Name, Schedule: job.Schedule, TimeZone: job.TimeZone, NextAt: toTime(job.NextAt),
-		Workers: int(job.Workers), QueuedRuns: int(job.QueuedRuns), FailedRuns: int(job.FailedRuns),
+		Name: job.Name, Schedule: job.Schedule, Dialect: Dialect(job.Dialect), TimeZone: job.TimeZone,
+		NextAt: toTime(job.NextAt), Workers: int(job.Workers), QueuedRuns: int(job.QueuedRuns), FailedRuns: int(job.FailedRuns),
 	}
 	if job.Current != nil {
 		info.Current = new(toRun(job.Current))

@@ -3,7 +3,6 @@ package tenure
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -31,12 +30,12 @@ type worker[Item any] struct {
 }
 
 // run does one claim at a time, under one shared grant of the job's lock. The claim ends if the grant does.
-func (w *worker[Item]) run() {
+func (w *worker[Item]) run(ctx context.Context) error {
 	for failures := 0; w.stopping.Err() == nil; {
-		err := w.serve()
+		err := w.serve(ctx)
 		if err == nil || errors.Is(err, ErrLockLost) || errors.Is(err, ErrNotFound) {
 			failures = 0
-		} else if w.stopping.Err() == nil {
+		} else if w.client.calls.ended(w.stopping) == nil {
 			// A failure of the work is in the run's history anyway. This trouble would be seen nowhere.
 			if failures++; failures == 1 && w.options.OnError == nil {
 				slog.Warn("tenure: cannot work on a job", "job", w.definition.Name, "error", err)
@@ -45,15 +44,16 @@ func (w *worker[Item]) run() {
 		}
 		_ = w.client.calls.backOff(w.stopping, failures)
 	}
+	return nil
 }
 
-func (w *worker[Item]) serve() error {
-	lock, err := w.client.Acquire(w.stopping, w.lockName, Shared())
+func (w *worker[Item]) serve(ctx context.Context) error {
+	lock, err := w.client.Acquire(w.stopping, w.lockName, Shared(), scoped)
 	if err != nil {
 		return err
 	}
 	defer lock.Release(context.Background())
-	ctx, cancel := lock.Context(context.Background())
+	ctx, cancel := lock.Context(ctx)
 	defer cancel()
 	untilStopping, cancelAsking := endingWith(ctx, w.stopping)
 	defer cancelAsking()
@@ -67,16 +67,23 @@ func (w *worker[Item]) serve() error {
 	if w.options.Consume != nil {
 		ask.BatchSize = uint32(cmp.Or(w.options.BatchSize, defaultBatchSize))
 	}
-	for w.stopping.Err() == nil {
+	for calls.ended(w.stopping) == nil {
 		var answer gen.WorkResponse
 		if err := calls.patiently(untilStopping, gen.JobService_Work_FullMethodName, ask, &answer); err == nil {
 			ask.Report = w.perform(ctx, answer.Claim, lock)
-		} else if w.stopping.Err() == nil {
+		} else if calls.ended(w.stopping) == nil {
 			return err
 		}
 	}
 	ask.Leaving = true
-	return calls.patiently(ctx, gen.JobService_Work_FullMethodName, ask, &gen.WorkResponse{})
+	err = calls.patiently(ctx, gen.JobService_Work_FullMethodName, ask, &gen.WorkResponse{})
+	if errors.Is(err, ErrClosed) {
+		// A closing client still has the grant, so what was done need not be done again. That is worth only a short wait.
+		briefly, cancel := context.WithTimeout(context.Background(), maxPatience)
+		defer cancel()
+		return calls.whileClosing().once(briefly, gen.JobService_Work_FullMethodName, ask, &gen.WorkResponse{})
+	}
+	return err
 }
 
 func (w *worker[Item]) perform(ctx context.Context, wire *gen.Claim, lock *Lock) *gen.WorkRequest_Report {
@@ -106,6 +113,9 @@ func (w *worker[Item]) produce(ctx context.Context, claim Claim, lock *Lock) *ge
 		w.complain(err)
 		report.Error = new(shortened(err, longestError))
 	}
+	if w.interrupted(ctx) {
+		return nil
+	}
 	return report
 }
 
@@ -115,16 +125,21 @@ func (w *worker[Item]) consume(ctx context.Context, claim Claim, items []*gen.Cl
 		if ctx.Err() != nil || w.stopping.Err() != nil {
 			break
 		}
-		claim.Attempt = int(wire.Attempt)
+		claim.Attempt, claim.ItemKey = int(wire.Attempt), wire.Key
 		err := recovered(func() error {
-			var item Item
-			if err := json.Unmarshal([]byte(wire.Text), &item); err != nil {
+			item, err := decodeItem[Item](wire.Text)
+			if err != nil {
 				return err
 			}
 			return w.options.Consume(ctx, item, claim)
 		})
 		if err != nil {
 			w.complain(err)
+		}
+		if w.interrupted(ctx) {
+			break
+		}
+		if err != nil {
 			text := shortened(err, min(longestError, reportErrorBytes/len(items)))
 			report.Failures = append(report.Failures, &gen.WorkRequest_Failure{Index: uint32(index), Error: text})
 		}
@@ -132,6 +147,10 @@ func (w *worker[Item]) consume(ctx context.Context, claim Claim, items []*gen.Cl
 	}
 	return report
 }
+
+// interrupted reports whether the work was told to stop, in which case its result means nothing: an error is no
+// failed attempt, and nil no proof that it finished.
+func (w *worker[Item]) interrupted(ctx context.Context) bool { return w.client.calls.ended(ctx) != nil }
 
 func (w *worker[Item]) complain(err error) {
 	if w.options.OnError != nil {

@@ -38,7 +38,11 @@ type lease struct {
 	deadline    *deadline
 	link        link
 	lingerTimer timer
-	closed      bool
+	pulse       pulse
+	pulseTimer  timer
+	// changed wakes the callers that wait for a renewal, a loss, a pulse or a failed round of attempts.
+	changed sync.Cond
+	closed  bool
 }
 
 func newLease(endpoints *endpoints, config Config, events *events) *lease {
@@ -57,6 +61,8 @@ func newLease(endpoints *endpoints, config Config, events *events) *lease {
 	l.deadline = newDeadline(&l.mu, l.now, l.expire)
 	l.link = link{lease: l, endpoints: endpoints, retryTimer: timer{mu: &l.mu, run: l.link.attempt}}
 	l.lingerTimer = timer{mu: &l.mu, run: l.restIfIdle}
+	l.pulseTimer = timer{mu: &l.mu, run: l.beat}
+	l.changed.L = &l.mu
 	return l
 }
 
@@ -93,23 +99,6 @@ func (l *lease) submit(r *request) error {
 	l.sendAcquire(r)
 	l.link.wake()
 	return nil
-}
-
-func (l *lease) close() {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.closed = true
-	for _, r := range l.requests {
-		if r.waiting() {
-			r.settle(closedError())
-		} else if r.state == held {
-			r.lock.markLost(r.loss("the client was closed"))
-		}
-		l.forget(r)
-	}
-	l.lingerTimer.stop()
-	l.restIfIdle()
-	l.link.keepSpare(nil)
 }
 
 // With no stream ready, the next one's open, and what follows its answer, make up for what these two do not send.
@@ -169,7 +158,13 @@ func (l *lease) describe(stream uint32) *gen.LeaseRequest_Open {
 }
 
 // broke hears that a stream ended in a way that the coordinator may take for a drop.
-func (l *lease) broke() { l.deadline.shorten(l.grace * 2 / 3) }
+func (l *lease) broke() {
+	l.deadline.shorten(l.now().add(l.grace * 2 / 3))
+	// After a stall, the break may be much older than the news of it.
+	if l.pulse.grace > 0 {
+		l.deadline.shorten(l.pulse.vouchedUntil())
+	}
+}
 
 func (l *lease) interrupted(err *Error) {
 	for _, r := range l.requests {
@@ -196,6 +191,7 @@ func (l *lease) failed(err *Error) {
 	l.restIfIdle()
 	l.events.disconnected(err)
 	l.events.answered(err)
+	l.changed.Broadcast()
 }
 
 func (l *lease) expire() {
@@ -214,8 +210,23 @@ func (l *lease) expire() {
 func (l *lease) lose(r *request, cause string) {
 	if r.state == held {
 		r.lock.markLost(r.loss(cause))
+		r.lock.endCutoff()
 		// Redis may still have the grant, and would keep it for as long as the lease is renewed.
 		l.withdraw(r)
+	}
+}
+
+// evict tells a holder of its loss, but keeps the grant in Redis until it is released, or at most until the cutoff.
+func (l *lease) evict(r *request, cause string, cutoff moment) {
+	if r.state != held || !r.lock.live() {
+		return
+	}
+	r.lock.markLost(r.loss(cause))
+	if r.lock.cutoff == nil {
+		r.lock.cutoff = newDeadline(&l.mu, l.now, func() { l.lose(r, cause) })
+		r.lock.cutoff.set(cutoff)
+	} else {
+		r.lock.cutoff.shorten(cutoff)
 	}
 }
 
@@ -243,6 +254,8 @@ func (l *lease) lingerIfIdle() {
 func (l *lease) restIfIdle() {
 	if len(l.requests) == 0 {
 		l.deadline.clear()
+		l.pulse = pulse{}
+		l.pulseTimer.stop()
 		l.link.rest()
 	}
 }

@@ -2,6 +2,7 @@ package tenure
 
 import (
 	"strings"
+	"time"
 
 	"tenure.example/tenure/internal/gen"
 )
@@ -9,8 +10,8 @@ import (
 // frame applies what a coordinator says. If its stream is not current, only a renewal or a loss counts: a later open
 // may overrule the rest. renewedAt is when the renewal that it answers was sent, or zero.
 func (l *lease) frame(frame *gen.LeaseResponse, renewedAt moment, current bool) {
-	if opened := frame.Opened; opened != nil {
-		l.ttl, l.grace = opened.Ttl.AsDuration(), opened.DropGrace.AsDuration()
+	if frame.Opened != nil {
+		l.opened(frame.Opened, renewedAt)
 	}
 	// Before the renewal, which must not extend a grant that the same frame says is gone.
 	for _, refused := range frame.Refused {
@@ -20,7 +21,9 @@ func (l *lease) frame(frame *gen.LeaseResponse, renewedAt moment, current bool) 
 		l.revoked(l.requests[revoked.Id], revoked.Message)
 	}
 	if !renewedAt.isZero() {
-		l.deadline.renew(renewedAt, l.ttl)
+		l.deadline.extend(expiry(renewedAt, l.ttl))
+		l.pulse.renewed(renewedAt)
+		l.changed.Broadcast()
 	}
 	if !current {
 		return
@@ -44,9 +47,29 @@ func (l *lease) frame(frame *gen.LeaseResponse, renewedAt moment, current bool) 
 	}
 }
 
+func (l *lease) opened(terms *gen.LeaseResponse_Opened, sentAt moment) {
+	ttl := terms.Ttl.AsDuration()
+	// Redis now keeps the lease for less time than it had promised.
+	if ttl < l.ttl {
+		until := expiry(sentAt, ttl)
+		l.deadline.shorten(until)
+		for _, r := range l.requests {
+			if r.lock != nil && r.lock.cutoff != nil {
+				r.lock.cutoff.shorten(until)
+			}
+		}
+	}
+	l.ttl, l.grace = ttl, terms.DropGrace.AsDuration()
+	l.pulse.setTerms(l.ttl, l.grace)
+	// Frequent resumes must not keep putting the pulse off.
+	if interval := l.pulse.grace / pulsesPerGrace; !l.pulseTimer.pending() || time.Until(l.pulseTimer.due) > interval {
+		l.pulseTimer.set(interval)
+	}
+}
+
 func (l *lease) granted(grants []*gen.LeaseResponse_Granted) {
-	// A grant that arrives after the deadline may be someone else's by now. A resume tells.
-	if !l.deadline.check() {
+	// A grant that arrives after the deadline, or in doubt, may be someone else's by now. A resume tells.
+	if !l.deadline.check() || l.pulse.inDoubt(l.now()) {
 		l.link.resume()
 		return
 	}
@@ -93,9 +116,9 @@ func (l *lease) revoked(r *request, cause string) {
 	case r == nil:
 	case r.waiting():
 		r.giveUp(r.loss(cause))
-	case r.state == held && r.lock.held():
-		r.lock.markLost(r.loss(cause))
-		r.lock.cutoff = l.deadline.freeze(func() { l.lose(r, cause) })
+	case !r.revoked:
+		r.revoked = true
+		l.evict(r, cause, l.deadline.at)
 	}
 }
 

@@ -42,6 +42,16 @@ type link struct {
 
 func (k *link) ready() bool { return k.current != nil && k.current.opened }
 
+// roundFailed reports whether every address has been tried in vain since a stream was last ready.
+func (k *link) roundFailed() bool { return k.failures >= len(k.endpoints.addresses) }
+
+// keepAlive renews the lease out of turn. With no stream ready, the next one's open does.
+func (k *link) keepAlive() {
+	if k.ready() {
+		k.current.keepAlive()
+	}
+}
+
 func (k *link) wake() {
 	if k.current == nil && !k.retryTimer.pending() {
 		k.attempt()

@@ -13,7 +13,7 @@ type Lock struct {
 	lost     chan struct{}
 	loss     error
 	gaveBack bool
-	// cutoff is set while a revoked grant is still in Redis, so that its holder has time to stop.
+	// cutoff is set while a grant that was revoked, or whose client is closing, is still in Redis, so that its holder has time to stop.
 	cutoff   *deadline
 	contexts map[*lockContext]struct{}
 }
@@ -27,10 +27,18 @@ func (l *Lock) Names() []string { return slices.Clone(l.request.names) }
 // Token is higher than that of every earlier grant of this name. Pass it to storage with each write.
 func (l *Lock) Token() int64 { return l.token }
 
+// Exclusive reports whether the grant keeps out all others, as a guard needs. A shared one does not, nor a part of a
+// semaphore.
+func (l *Lock) Exclusive() bool { return l.request.options.exclusive() }
+
 // Held reads the clock each time. Once false, it stays false.
+//
+// After a stall of the process it first waits to see whether the connection broke meanwhile, which usually takes one
+// round trip. So do Err, Lost, Remaining, and the Err and Done of the lock's contexts.
 func (l *Lock) Held() bool {
 	l.request.lease.mu.Lock()
 	defer l.request.lease.mu.Unlock()
+	l.request.lease.resolveDoubt(l)
 	return l.held()
 }
 
@@ -38,7 +46,7 @@ func (l *Lock) Held() bool {
 func (l *Lock) Err() error {
 	l.request.lease.mu.Lock()
 	defer l.request.lease.mu.Unlock()
-	l.held()
+	l.request.lease.resolveDoubt(l)
 	return l.loss
 }
 
@@ -49,11 +57,12 @@ func (l *Lock) Lost() <-chan struct{} {
 }
 
 // Remaining is how long nobody else can be granted the lock, if nothing more is heard. A broken connection can shorten
-// it. After a revocation or a maximum hold, it is the time left to stop the work.
+// it. After a revocation, a maximum hold or the start of a close, it is the time left to stop the work.
 func (l *Lock) Remaining() time.Duration {
 	l.request.lease.mu.Lock()
 	defer l.request.lease.mu.Unlock()
-	if l.held() || l.cutoff != nil {
+	l.request.lease.resolveDoubt(l)
+	if l.live() {
 		return l.sure()
 	}
 	return 0
@@ -102,11 +111,12 @@ func (l *Lock) Release(ctx context.Context) {
 
 // release does nothing for a grant that the lease has already given up as lost.
 func (l *Lock) release() {
-	if l.held() || l.cutoff != nil {
+	if l.live() {
 		l.gaveBack = true
 		l.endContexts()
 		l.endCutoff()
 		l.request.lease.withdraw(l.request)
+		l.request.lease.changed.Broadcast()
 	}
 }
 
@@ -114,6 +124,9 @@ func (l *Lock) held() bool {
 	// The deadline first: reading it can bring news of a loss.
 	return !l.gaveBack && l.request.lease.deadline.check() && l.loss == nil
 }
+
+// live also counts a grant that is lost, and stays in Redis until its cutoff.
+func (l *Lock) live() bool { return l.held() || l.cutoff != nil }
 
 // sure is how long Redis surely keeps the grant. Reading it tells nobody of a loss.
 func (l *Lock) sure() time.Duration {
@@ -130,7 +143,7 @@ func (l *Lock) markLost(loss error) {
 		close(l.lost)
 		l.endContexts()
 	}
-	l.endCutoff()
+	l.request.lease.changed.Broadcast()
 }
 
 func (l *Lock) endContexts() {

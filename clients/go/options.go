@@ -18,6 +18,15 @@ type lockOptions struct {
 	wait, maxHold time.Duration
 	value         string
 	onQueued      func(QueueStatus)
+	// scoped means that the SDK releases the grant when its work ends, so a close leaves it until then.
+	scoped bool
+}
+
+func (o *lockOptions) exclusive() bool { return !o.shared && o.limit <= max(1, o.weight) }
+
+func scoped(o *lockOptions) error {
+	o.scoped = true
+	return nil
 }
 
 // QueueStatus is where a request stands when it has to wait.

@@ -29,6 +29,7 @@ type request struct {
 	state   requestState
 	// overdue means that the caller's time is up, and it waits only to learn whether the lock is free.
 	overdue        bool
+	revoked        bool
 	recoveryEndsAt time.Time
 	grantedAt      time.Time
 	waitTimer      timer

@@ -1,6 +1,7 @@
 package tenure
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/tls"
 	"crypto/x509"
@@ -95,7 +96,7 @@ func (s *security) credentials() credentials.TransportCredentials {
 func (s *security) load() error {
 	config := &tls.Config{ServerName: s.files.ServerName}
 	if s.files.CAFile != "" {
-		text, err := os.ReadFile(s.files.CAFile)
+		text, err := readPEM(s.files.CAFile)
 		if err != nil {
 			return err
 		}
@@ -105,7 +106,7 @@ func (s *security) load() error {
 		}
 	}
 	if s.files.CertFile != "" {
-		pair, err := tls.LoadX509KeyPair(s.files.CertFile, s.files.KeyFile)
+		pair, err := readKeyPair(s.files.CertFile, s.files.KeyFile)
 		if err != nil {
 			return fmt.Errorf("%s and %s: %w", s.files.CertFile, s.files.KeyFile, err)
 		}
@@ -116,6 +117,21 @@ func (s *security) load() error {
 	}
 	s.lastGood.Store(config)
 	return nil
+}
+
+// readPEM starts each block on a line of its own. Files that were joined with no newline would otherwise lose two.
+func readPEM(path string) ([]byte, error) {
+	text, err := os.ReadFile(path)
+	return bytes.ReplaceAll(text, []byte("-----BEGIN "), []byte("\n-----BEGIN ")), err
+}
+
+func readKeyPair(certFile, keyFile string) (tls.Certificate, error) {
+	chain, chainErr := readPEM(certFile)
+	key, keyErr := readPEM(keyFile)
+	if err := cmp.Or(chainErr, keyErr); err != nil {
+		return tls.Certificate{}, err
+	}
+	return tls.X509KeyPair(chain, key)
 }
 
 // advice explains a failure to connect, since gRPC does not say plainly that the two sides disagree on TLS.

@@ -59,7 +59,7 @@ func (s *Sequence) NextBlock(ctx context.Context, count int) (int64, error) {
 }
 
 // awaitSeed returns an answer if this caller got one, and otherwise nil once it is worth asking again.
-func (s *Sequence) awaitSeed(ctx context.Context, lockName string, count int) (*gen.NextResponse, error) {
+func (s *Sequence) awaitSeed(ctx context.Context, lockName string, count int) (answer *gen.NextResponse, err error) {
 	done := make(chan struct{})
 	if underWay, found := s.client.seedings.LoadOrStore(s.name, done); found {
 		select {
@@ -71,11 +71,15 @@ func (s *Sequence) awaitSeed(ctx context.Context, lockName string, count int) (*
 	}
 	defer close(done)
 	defer s.client.seedings.Delete(s.name)
-	return s.seed(ctx, lockName, count)
+	err = s.client.scopes.run(ctx, func(ctx context.Context) (err error) {
+		answer, err = s.seed(ctx, lockName, count)
+		return err
+	})
+	return answer, err
 }
 
 func (s *Sequence) seed(ctx context.Context, lockName string, count int) (*gen.NextResponse, error) {
-	lock, err := s.client.Acquire(ctx, lockName)
+	lock, err := s.client.Acquire(ctx, lockName, scoped)
 	if err != nil {
 		return nil, err
 	}

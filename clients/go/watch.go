@@ -42,6 +42,10 @@ func (c *Client) watch(
 	return func(yield func(LockInfo, error) bool) {
 		w := &watch{calls: c.calls, request: request, yield: yield, known: map[string]string{}}
 		for _, apply := range options {
+			if apply == nil {
+				yield(LockInfo{}, invalid("an option is nil"))
+				return
+			}
 			apply(w)
 		}
 		// A watch of one name starts with its state even if it is free.

@@ -20,7 +20,7 @@ const (
 	highestToken = 1<<53 - 1
 )
 
-// Grant is a [*tenure.Lock], or what [Named] returns.
+// Grant is an exclusive [*tenure.Lock], or what [Named] returns.
 type Grant interface {
 	Names() []string
 	Token() int64
@@ -194,6 +194,9 @@ func (g Guard) check(ctx context.Context, tx *sql.Tx, names []string, token int6
 func presented(grant Grant) ([]string, error) {
 	if grant == nil || len(grant.Names()) == 0 {
 		return nil, invalid("a guard needs a grant with a name")
+	}
+	if lock, ok := grant.(interface{ Exclusive() bool }); ok && !lock.Exclusive() {
+		return nil, invalid("a guard needs an exclusive grant: the token of a shared one, or of part of a semaphore, fences nothing")
 	}
 	if token := grant.Token(); token < 1 || token > highestToken {
 		return nil, invalid("a token is an integer from 1 to 2^53 - 1, not %d", token)

@@ -88,7 +88,7 @@ describe.runIf(chosenSdks().includes("go"))("go", () => {
     const pgx = /github\S+pgx\/v5 v\S+/.exec(readFileSync(join(SDK, "examples/go.mod"), "utf8"))[0].replace(" ", "@");
     const script = `go mod init outside\n${blocks("sh")[0]}go mod edit -require=${pgx}\ngo mod tidy\ngo run .`;
     expect(await shell(script, project, { CHECKOUT: ROOT })).toMatch(
-      /^token \d+\nheld true\nleader 10.0.0.7:8080\nnumber 42\nmail to sales\nrun succeeded\n$/,
+      /^token \d+\nheld true\nleader 10.0.0.7:8080\nnumber 42\nmail to sales\nrun succeeded\ndue true\n$/,
     );
     expect((await pool.query("SELECT balance FROM account")).rows).toEqual([{ balance: 1 }]);
   });

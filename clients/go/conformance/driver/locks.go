@@ -21,7 +21,7 @@ func (c *command) run(ctx context.Context) (object, error) {
 	case "connect":
 		return nil, c.connect(ctx)
 	case "close":
-		return nil, client.Close()
+		return nil, c.close(ctx, client)
 	case "acquire":
 		return c.keep(client.Acquire(ctx, c.firstName(), c.options()...))
 	case "try":
@@ -49,7 +49,7 @@ func (c *command) run(ctx context.Context) (object, error) {
 	case "campaign":
 		return c.keep(client.Election(*c.Name).Campaign(ctx, decoded[string](c.Value), c.options()...))
 	case "oncePer":
-		due, err := client.OncePer(ctx, *c.Name, ms(c.PeriodMs), lock)
+		due, err := client.OncePer(ctx, *c.Name, ms(c.PeriodMs), lock, c.oncePerOptions()...)
 		return object{"due": due}, err
 	case "count":
 		return nil, c.count(ctx, client)
@@ -115,6 +115,29 @@ func (c *command) connect(ctx context.Context) error {
 	client, err := tenure.Connect(ctx, config)
 	objects.Store(c.ID, client)
 	return err
+}
+
+func (c *command) close(ctx context.Context, client *tenure.Client) error {
+	if c.TimeoutMs == nil {
+		return client.Close()
+	}
+	ctx, cancel := context.WithTimeout(ctx, ms(*c.TimeoutMs))
+	defer cancel()
+	// To the suite, a close that has reached its time limit has still succeeded.
+	if err := client.Shutdown(ctx); !errors.Is(err, context.DeadlineExceeded) {
+		return err
+	}
+	return nil
+}
+
+func (c *command) oncePerOptions() (options []tenure.OncePerOption) {
+	if c.Peek {
+		options = append(options, tenure.Peek())
+	}
+	if c.WaitedMs != nil {
+		options = append(options, tenure.DueAt(time.Now().Add(-ms(*c.WaitedMs))))
+	}
+	return options
 }
 
 func (c *command) firstName() string { return append(decoded[[]string](c.Names), "")[0] }

@@ -22,17 +22,20 @@ type command struct {
 
 	Op, Address, Namespace, Label, APIKey, CAFile, CertFile, KeyFile string
 	Prefix, Schedule, TimeZone, Key, RunID, SQL, File, Error         string
+	Dialect, Then                                                    string
 
 	Name                                       *string
 	Token                                      *int64 `json:",string"`
 	WaitMs, DropGraceMs, MaxHoldMs             *int64
+	TimeoutMs, WaitedMs                        *int64
 	TTLMs, PeriodMs, BackoffMs, UnusedMs       int64
-	WarmUpMs, DurationMs                       int64
+	WarmUpMs, DurationMs, CatchUpMs            int64
 	Limit, Weight, Count                       *int
 	BatchSize, Concurrency, MaxAttempts, Times int
 	Shared, Produces, Consumes                 bool
+	ClearSchedule, Peek                        bool
 	Names, Value                               json.RawMessage
-	Items                                      []json.RawMessage
+	Items                                      []item
 
 	Database struct {
 		Kind, User, Name string
@@ -63,7 +66,9 @@ var (
 )
 
 func main() {
-	for input := json.NewDecoder(os.Stdin); ; {
+	input := json.NewDecoder(os.Stdin)
+	input.UseNumber()
+	for {
 		c := &command{}
 		if err := input.Decode(c); err == io.EOF {
 			return
@@ -115,17 +120,24 @@ func (c *command) say(message object) {
 	}
 }
 
-// ask stands for the user's code.
+// ask stands for the user's code. It always waits for its answer, as a stubborn command must.
 func (c *command) ask(ctx context.Context, call string, facts object) (json.RawMessage, error) {
 	callID, answers := expectAnswer()
 	defer context.AfterFunc(ctx, func() { c.say(object{"event": "aborted", "callId": callID}) })()
 	facts["call"], facts["callId"] = call, callID
 	c.say(facts)
 	answer := <-answers
+	var err error
+	switch answer.Then {
+	case "close":
+		err = find[*tenure.Client](c.Client).Close()
+	case "closeJob":
+		err = find[*tenure.Job[item]](c.ID).Close(ctx)
+	}
 	if answer.Error != "" {
 		return nil, fmt.Errorf("%w: %s", errUser, answer.Error)
 	}
-	return answer.Value, nil
+	return answer.Value, err
 }
 
 func expectAnswer() (int64, chan *command) {

@@ -15,7 +15,7 @@ import (
 	"tenure.example/tenure/fence"
 )
 
-type item = json.RawMessage
+type item = any
 
 func (c *command) work(ctx context.Context, client *tenure.Client) (object, error) {
 	job := find[*tenure.Job[item]](c.Job)
@@ -45,7 +45,7 @@ func (c *command) work(ctx context.Context, client *tenure.Client) (object, erro
 	case "setAside":
 		items := []object{}
 		err := each(job.SetAside(ctx, ""), func(entry tenure.SetAsideItem[item]) {
-			items = append(items, object{"item": entry.Item, "error": entry.Error})
+			items = append(items, object{"item": entry.Item, "error": entry.Error, "text": entry.Text})
 		})
 		return object{"items": items}, err
 	case "retryRun":
@@ -73,19 +73,27 @@ func (c *command) seed(ctx context.Context) (int64, error) {
 func (c *command) openJob(ctx context.Context, client *tenure.Client) error {
 	options := tenure.JobOptions[item]{
 		Schedule: c.Schedule, TimeZone: c.TimeZone, BatchSize: c.BatchSize, Concurrency: c.Concurrency,
-		MaxAttempts: c.MaxAttempts, Backoff: ms(c.BackoffMs),
+		MaxAttempts: c.MaxAttempts, Backoff: ms(c.BackoffMs), CatchUp: ms(c.CatchUpMs),
+		Dialect: tenure.Dialect(c.Dialect), ClearSchedule: c.ClearSchedule,
 	}
 	if c.Produces {
 		options.Produce = c.produce
 	}
 	if c.Consumes {
-		options.Consume = func(ctx context.Context, item item, claim tenure.Claim) error {
-			_, err := c.ask(ctx, "consume", object{"item": item, "token": fmt.Sprint(claim.Token), "attempt": claim.Attempt})
-			return err
-		}
+		options.Consume = c.consume
 	}
 	job, err := tenure.OpenJob(ctx, client, *c.Name, options)
 	objects.Store(c.ID, job)
+	return err
+}
+
+func (c *command) consume(ctx context.Context, item item, claim tenure.Claim) error {
+	text, err := json.Marshal(item)
+	if err == nil {
+		_, err = c.ask(ctx, "consume", object{
+			"item": item, "json": string(text), "key": claim.ItemKey, "token": fmt.Sprint(claim.Token), "attempt": claim.Attempt,
+		})
+	}
 	return err
 }
 
@@ -98,7 +106,12 @@ func (c *command) produce(ctx context.Context, claim tenure.Claim, emit func(ite
 		facts["scheduledAt"] = claim.ScheduledAt.UnixMilli()
 	}
 	answer, err := c.ask(ctx, "produce", facts)
-	for _, item := range decoded[[]item](answer) {
+	// In Go a producer emits, and has no way to return something that is no list.
+	var items []json.RawMessage
+	if err == nil {
+		err = json.Unmarshal(answer, &items)
+	}
+	for _, item := range items {
 		if err := emit(item); err != nil {
 			return err
 		}
@@ -126,7 +139,11 @@ func (c *command) guard(ctx context.Context) (object, error) {
 	if c.Row != nil {
 		guard = guard.InRow(fence.Row{Table: c.Row.Table, Where: object{"id": c.Row.ID}})
 	}
-	return nil, guard.Do(ctx, db, fence.Named(*c.Name, *c.Token), func(ctx context.Context, tx *sql.Tx) error {
+	grant := find[fence.Grant](c.Lock)
+	if grant == nil {
+		grant = fence.Named(*c.Name, *c.Token)
+	}
+	return nil, guard.Do(ctx, db, grant, func(ctx context.Context, tx *sql.Tx) error {
 		_, err := tx.ExecContext(ctx, c.SQL)
 		if err == nil {
 			_, err = c.ask(ctx, "body", object{})
