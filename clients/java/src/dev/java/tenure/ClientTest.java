@@ -114,6 +114,7 @@ class ClientTest {
                 status -> {
                   blocker.release();
                   own.reentrantLock("slow/after").lock();
+                  own.reentrantLock("slow/after").unlock();
                   own.close();
                 });
     assertThrows(TenureException.class, () -> own.acquire("slow", options));
@@ -349,7 +350,12 @@ class ClientTest {
             .open()) {
       assertEquals(RunInfo.State.FAILED, job.await(job.trigger().runId()).state());
       assertEquals(
-          List.of(new Job.SetAside<>(order, "java.lang.AssertionError: no")), job.setAside(""));
+          List.of(
+              new Job.SetAside<>(
+                  order,
+                  "java.lang.AssertionError: no",
+                  "{\"id\":9223372036854775807,\"note\":\"<é>\"}")),
+          job.setAside(""));
     }
   }
 

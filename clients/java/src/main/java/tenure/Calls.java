@@ -14,6 +14,10 @@ import java.util.concurrent.TimeUnit;
  * caller.
  */
 final class Calls {
+  interface Attempt<A> {
+    A run() throws InterruptedException;
+  }
+
   final Signal<ClientClosedException> closed = new Signal<>();
   final Endpoints endpoints;
 
@@ -42,10 +46,15 @@ final class Calls {
   /** The same, but after {@code waitMs} it throws the reason why the service is unavailable. */
   <Q, A> A within(double waitMs, MethodDescriptor<Q, A> method, Q request, Signal<?>... signals)
       throws InterruptedException {
+    return retrying(waitMs, () -> once(method, request, signals), signals);
+  }
+
+  <A> A retrying(double waitMs, Attempt<A> attempt, Signal<?>... signals)
+      throws InterruptedException {
     double until = Moment.monotonicMs() + waitMs;
     for (int failures = 0; ; failures++) {
       try {
-        return once(method, request, signals);
+        return attempt.run();
       } catch (UnavailableException error) {
         if (Moment.monotonicMs() >= until) throw error;
         backOff(failures, signals);
@@ -60,11 +69,6 @@ final class Calls {
     var pause =
         new CompletableFuture<Boolean>().completeOnTimeout(true, (long) ms, TimeUnit.MILLISECONDS);
     Signal.await(pause, withClosed(signals));
-  }
-
-  void close() {
-    closed.fire(new ClientClosedException());
-    endpoints.loop.post(endpoints::close);
   }
 
   /** Whether another coordinator might do better. All would say the same of a recovery. */

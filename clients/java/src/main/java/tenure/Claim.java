@@ -10,12 +10,14 @@ import java.util.function.Consumer;
 public final class Claim {
   private final tenure.gen.Claim wire;
   private final int attempt;
+  private final String itemKey;
   private final Grant worker;
   private final List<Runnable> removers = new CopyOnWriteArrayList<>();
 
-  Claim(tenure.gen.Claim wire, int attempt, Grant worker) {
+  Claim(tenure.gen.Claim wire, int attempt, String itemKey, Grant worker) {
     this.wire = wire;
     this.attempt = attempt;
+    this.itemKey = itemKey;
     this.worker = worker;
   }
 
@@ -28,13 +30,21 @@ public final class Claim {
     return Wire.instant(wire.hasScheduledAt(), wire.getScheduledAt());
   }
 
+  /** The key that the run was triggered with. All its items share it: see {@link #itemKey}. */
   public Optional<String> key() {
     return wire.hasKey() ? Optional.of(wire.getKey()) : Optional.empty();
   }
 
   /**
-   * Higher than that of every earlier claim on the same work. Pass it to storage with each write.
+   * An idempotency key: the same on every delivery of this item, and on no other item. Store it
+   * with the item's effect, and skip an item whose key is stored.
    */
+  public String itemKey() {
+    if (itemKey == null) throw new InvalidArgumentException("a producer's claim has no item");
+    return itemKey;
+  }
+
+  /** Higher than that of every earlier claim on the same work, so a repeat has a new one. */
   public long token() {
     return wire.getToken();
   }

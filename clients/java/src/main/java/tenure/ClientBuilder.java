@@ -75,10 +75,7 @@ public final class ClientBuilder {
     return this;
   }
 
-  /**
-   * For mutual TLS, as PEM with a PKCS #8 key. Default: TENURE_TLS_CLIENT_CERT and
-   * TENURE_TLS_CLIENT_KEY.
-   */
+  /** For mutual TLS, as PEM. Default: TENURE_TLS_CLIENT_CERT and TENURE_TLS_CLIENT_KEY. */
   public ClientBuilder clientCertificate(Path certificate, Path key) {
     certFile = certificate;
     keyFile = key;

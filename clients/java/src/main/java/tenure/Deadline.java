@@ -35,21 +35,27 @@ final class Deadline {
   /** Counts from when the renewal was sent: Redis cannot have started its own count earlier. */
   void renew(Moment sentAt, double ttlMs) {
     check();
-    // The margin covers clocks that run at slightly different rates, and a late timer.
-    var next = sentAt.plus(ttlMs - Math.max(100, ttlMs * 0.03));
+    var next = end(sentAt, ttlMs);
     if (at == null || at.monotonic() <= next.monotonic()) set(next);
   }
 
+  /** The margin covers clocks that run at slightly different rates, and a late timer. */
+  static Moment end(Moment sentAt, double ttlMs) {
+    return sentAt.plus(ttlMs - Math.max(100, ttlMs * 0.03));
+  }
+
   void shorten(double toMs) {
-    if (toMs < remainingMs()) set(Moment.now().plus(toMs));
+    cut(Moment.now().plus(toMs));
+  }
+
+  void cut(Moment to) {
+    if (to.remainingMs() < remainingMs()) set(to);
     check();
   }
 
   /** A copy that later renewals of this one do not move. */
-  Deadline freeze(Runnable onFrozenPassed) {
-    var frozen = new Deadline(loop, onFrozenPassed);
-    frozen.set(at == null ? Moment.now() : at);
-    return frozen;
+  Moment freeze() {
+    return at == null ? Moment.now() : at;
   }
 
   void clear() {
@@ -57,7 +63,7 @@ final class Deadline {
     alarm.cancel();
   }
 
-  private void set(Moment moment) {
+  void set(Moment moment) {
     at = moment;
     arm();
   }

@@ -7,6 +7,7 @@ import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
 import javax.sql.DataSource;
@@ -18,7 +19,7 @@ import javax.sql.DataSource;
 public final class Fence {
   /**
    * Work to do in a fenced transaction. The connection cannot end the transaction, and is of no use
-   * afterwards.
+   * afterwards. If the work returns a future, the transaction ends when that does.
    */
   @FunctionalInterface
   public interface Work<T, E extends Exception> {
@@ -62,9 +63,9 @@ public final class Fence {
   public static <T, E extends Exception> T fenced(
       DataSource database, Fenceable lock, FenceRow row, Work<T, E> work) throws SQLException, E {
     Checks.given("work", work);
+    requireExclusive(lock);
     var claims = new HashSet<List<?>>();
-    for (Object each :
-        row == null ? Checks.names(Checks.given("a lock", lock).names()) : List.of(row))
+    for (Object each : row == null ? Checks.names(lock.names()) : List.of(row))
       claims.add(List.of(Checks.given("a database", database), each));
     if (!Collections.disjoint(LOCKED.get(), claims)) {
       throw new InvalidArgumentException(
@@ -98,7 +99,7 @@ public final class Fence {
 
   public static void fence(Connection transaction, Fenceable lock, FenceRow row)
       throws SQLException {
-    Checks.given("a lock", lock);
+    requireExclusive(lock);
     if (transaction.getAutoCommit())
       throw new InvalidArgumentException("fence needs a connection with auto-commit off");
     var guard = new Guard(transaction);
@@ -127,6 +128,15 @@ public final class Fence {
     long total = 0;
     for (int count; (count = commit(database, "prune", seconds)) > 0; ) total += count;
     return total;
+  }
+
+  private static void requireExclusive(Fenceable lock) {
+    if (Checks.given("a lock", lock) instanceof Grant grant && !grant.isExclusive()) {
+      throw new InvalidArgumentException(
+          "the guard needs an exclusive grant: others hold "
+              + Checks.quote(grant.name())
+              + " beside a shared grant or a part of a semaphore, so its token fences nothing");
+    }
   }
 
   private static int commit(DataSource database, String statement, long seconds)
@@ -161,6 +171,11 @@ public final class Fence {
     T result;
     try (var loan = new Loan(guard.connection)) {
       result = work.run(loan.connection());
+      var failure = Deferred.await(result).orElse(null);
+      if (failure != null)
+        throw failure instanceof CompletionException wrapped
+            ? wrapped
+            : new CompletionException(failure);
     }
     if (id == null ? guard.release(mark) : id.equals(guard.postgresTransactionId())) return result;
     throw new SQLException(

@@ -3,6 +3,7 @@ package tenure;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 
@@ -13,8 +14,11 @@ public final class Grant implements Fenceable, AutoCloseable {
   private final long token;
   private final AtomicBoolean released = new AtomicBoolean();
 
-  /** Set while a revoked grant is still in Redis, so that its holder has time to stop. */
+  /** Set while a lost grant is still in Redis, so that its holder has time to stop. */
   private volatile Deadline cutoff;
+
+  private volatile boolean forfeited;
+  private boolean revoked;
 
   Grant(Request request, long token) {
     this.request = request;
@@ -37,17 +41,14 @@ public final class Grant implements Fenceable, AutoCloseable {
     return token;
   }
 
-  /** Read from the clock each time. Once false, it stays false. */
+  /**
+   * Read from the clock each time. Once false, it stays false. Just after a long pause of the
+   * process, it waits a moment to learn whether the connection broke meanwhile.
+   */
   public boolean isHeld() {
-    if (released.get()) return false;
-    // The loop may be late, or about to apply a renewal, so whoever sees the time run out makes the
-    // loss final.
-    if (request.lease.deadline.remainingMs() == 0 && !lost.fired()) {
-      markLost(request.lease.expiryCause());
-      request.lease.loop.post(request::abandon);
-      return false;
-    }
-    return !lost.fired();
+    if (!stands()) return false;
+    settleDoubt();
+    return stands();
   }
 
   /** Throws a {@link LockLostException} unless the lock is held. */
@@ -68,14 +69,16 @@ public final class Grant implements Fenceable, AutoCloseable {
 
   /**
    * How long nobody else can be granted the lock, if nothing more is heard. A broken connection can
-   * shorten it. After a revocation or a maximum hold, it is the time left to stop the work.
+   * shorten it. After a revocation, a maximum hold or a close of the client, it is the time left to
+   * stop the work.
    */
   public Duration remaining() {
-    boolean held = isHeld();
+    if (isKept()) settleDoubt();
+    boolean held = stands();
     // Read once: the loop drops the cutoff when it passes.
     var frozen = cutoff;
     return Duration.ofMillis(
-        held || (frozen != null && !released.get()) ? (long) sureMs(frozen) : 0);
+        held || (frozen != null && !released.get() && !forfeited) ? (long) sureMs(frozen) : 0);
   }
 
   /**
@@ -89,12 +92,34 @@ public final class Grant implements Fenceable, AutoCloseable {
   /** Releases the lock. Throws the loss, if there was one and the lock was not released by hand. */
   @Override
   public void close() {
+    confirm();
     if (giveBack() && lost.fired()) throw lost.reason().here();
   }
 
   @Override
   public String toString() {
     return request + " with token " + token;
+  }
+
+  /** Whether no other grant of its names can exist beside it. */
+  boolean isExclusive() {
+    return !request.options.shared && request.options.weight == request.options.limit;
+  }
+
+  /**
+   * Learns of any loss up to now, for a scope whose work has just ended. A break may have gone
+   * unseen since the last renewal, so if that was long ago, it waits for another.
+   */
+  void confirm() {
+    var lease = request.lease;
+    var endedAt = Moment.now();
+    if (!stands() || lease.pulse.proves(endedAt)) return;
+    var answer = new CompletableFuture<Void>();
+    var stopListening = lost.listen(loss -> answer.complete(null));
+    if (lease.loop.post(() -> lease.confirmations.ask(endedAt, answer)))
+      CompletableFuture.anyOf(answer, request.withdrawn).join();
+    stopListening.run();
+    settleDoubt();
   }
 
   /** How long Redis surely keeps the grant. */
@@ -112,9 +137,26 @@ public final class Grant implements Fenceable, AutoCloseable {
     if (!released.get()) lost.fire(request.loss(cause));
   }
 
+  /** A resume repeats the news, and only the first time counts. */
   void markRevoked(String cause) {
-    cutoff = request.lease.deadline.freeze(request::abandon);
-    markLost(cause);
+    if (!revoked) cutOff(request.lease.deadline.freeze(), cause);
+    revoked = true;
+  }
+
+  /** Tells the holder to stop, and keeps the lock until then at most. */
+  void cutOff(Moment until, String cause) {
+    if (cutoff != null) {
+      cutoff.cut(until);
+    } else if (stands()) {
+      var deadline = new Deadline(request.lease.loop, request::abandon);
+      deadline.set(until);
+      cutoff = deadline;
+      markLost(cause);
+    }
+  }
+
+  void capCutoff(Moment until) {
+    if (cutoff != null) cutoff.cut(until);
   }
 
   void endCutoff() {
@@ -122,9 +164,35 @@ public final class Grant implements Fenceable, AutoCloseable {
     cutoff = null;
   }
 
+  /** Whether it is held as far as is known now. It never waits. */
+  private boolean stands() {
+    if (released.get()) return false;
+    // The loop may be late, or about to apply a renewal, so whoever sees the time run out makes the
+    // loss final.
+    if (request.lease.deadline.remainingMs() == 0 && !lost.fired())
+      forfeit(request.lease.expiryCause());
+    return !lost.fired();
+  }
+
+  /** Whether it is held, or its holder still has time to stop. */
+  private boolean isKept() {
+    return stands() || (cutoff != null && !forfeited && !released.get());
+  }
+
+  private void settleDoubt() {
+    if (!request.lease.pulse.awaitCertainty(this::isKept) && isKept())
+      forfeit("this process stalled, and cannot tell whether its connection broke meanwhile");
+  }
+
+  private void forfeit(String cause) {
+    forfeited = true;
+    markLost(cause);
+    request.lease.loop.post(request::abandon);
+  }
+
   /** Returns whether this call was the first. */
   private boolean giveBack() {
-    boolean inRedis = isHeld() || cutoff != null;
+    boolean inRedis = stands() || cutoff != null;
     boolean first = released.compareAndSet(false, true);
     if (first) request.lease.loop.post(request::abandon);
     if (inRedis) request.released.join();

@@ -2,29 +2,100 @@ package tenure;
 
 import com.google.gson.Gson;
 import com.google.gson.GsonBuilder;
-import com.google.gson.JsonParseException;
+import com.google.gson.JsonElement;
 import com.google.gson.Strictness;
-import com.google.gson.ToNumberPolicy;
+import java.util.Optional;
 
-/** A job's items as JSON, which every language can read. */
-record Items<T>(Gson gson, Class<T> type) {
+/** A job's items as JSON, which every language can read. An item arrives whole or is refused. */
+final class Items<T> {
   static final Gson DEFAULT_GSON =
       new GsonBuilder()
-          .serializeNulls()
           .disableHtmlEscaping()
-          .setObjectToNumberStrategy(ToNumberPolicy.LONG_OR_DOUBLE)
-          .setStrictness(Strictness.STRICT)
+          .setObjectToNumberStrategy(in -> JsonNumbers.exact(in.nextString()))
           .create();
 
+  final Class<T> type;
+  private final Gson strict;
+
+  /** Lets NaN into a tree, where its place can be named. */
+  private final Gson lenient;
+
+  Items(Gson gson, Class<T> type) {
+    this.type = type;
+    strict = gson.newBuilder().serializeNulls().setStrictness(Strictness.STRICT).create();
+    lenient =
+        strict
+            .newBuilder()
+            .serializeSpecialFloatingPointValues()
+            .setStrictness(Strictness.LENIENT)
+            .create();
+  }
+
   String encode(T item) {
+    String text;
     try {
-      return Checks.text("an item, as JSON,", gson.toJson(item), 1, 64 * 1024);
-    } catch (JsonParseException | IllegalArgumentException error) {
+      var json = lenient.toJsonTree(item);
+      new WriteCheck(strict).check(item, type, json, "item");
+      text = strict.toJson(json);
+    } catch (InvalidArgumentException refusal) {
+      throw refusal;
+    } catch (RuntimeException error) {
       throw new InvalidArgumentException("an item must be a JSON value: " + error.getMessage());
+    } catch (StackOverflowError cycle) {
+      throw new InvalidArgumentException("an item must be a JSON value, and this contains itself");
     }
+    Checks.text("an item, as JSON,", text, 1, 64 * 1024);
+    refuseIfUnread(text);
+    return text;
   }
 
   T decode(String text) {
-    return gson.fromJson(text, type);
+    T item;
+    Optional<String> change;
+    try {
+      item = strict.fromJson(text, type);
+      change = change(text, item, false);
+    } catch (RuntimeException error) {
+      throw misfit(error.getMessage());
+    }
+    if (change.isPresent()) throw misfit(change.get());
+    return item;
+  }
+
+  /** Null if the item does not fit. */
+  T decodeOrNull(String text) {
+    try {
+      return decode(text);
+    } catch (InvalidArgumentException misfit) {
+      return null;
+    }
+  }
+
+  /** Finds what a consumer of this very type would miss, such as the fields of a subclass. */
+  private void refuseIfUnread(String text) {
+    Optional<String> change;
+    try {
+      change = change(text, strict.fromJson(text, type), true);
+    } catch (RuntimeException writeOnly) {
+      // Its consumers use another type, or they fail with this error.
+      return;
+    }
+    if (change.isPresent()) throw misfit(change.get());
+  }
+
+  /** Gson rounds, wraps and drops in silence, so what it read is written again and compared. */
+  private Optional<String> change(String text, T item, boolean everyField) {
+    JsonElement kept;
+    try {
+      kept = lenient.toJsonTree(item);
+    } catch (RuntimeException readOnly) {
+      // The user's adapter only reads, and is then the judge of what fits.
+      return Optional.empty();
+    }
+    return new ReadCheck(everyField).change(strict.fromJson(text, JsonElement.class), kept, "item");
+  }
+
+  private InvalidArgumentException misfit(String cause) {
+    return new InvalidArgumentException("the item does not fit " + type.getName() + ": " + cause);
   }
 }

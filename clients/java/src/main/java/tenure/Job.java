@@ -23,8 +23,15 @@ public final class Job<T> implements AutoCloseable {
   /** {@code created} is false if the job has already run under the key. */
   public record Triggered(String runId, boolean created) {}
 
-  /** An item that used up its attempts, with its last error. */
-  public record SetAside<T>(T item, String error) {}
+  /**
+   * An item that used up its attempts, with its last error.
+   *
+   * @param item null if it does not fit the job's type
+   * @param text the item as JSON
+   */
+  public record SetAside<T>(T item, String error, String text) {}
+
+  private static final long THREAD_POLL_MS = 250;
 
   private final Calls calls;
   private final String name;
@@ -109,7 +116,8 @@ public final class Job<T> implements AutoCloseable {
       var page = calls.once(JobServiceGrpc.getListSetAsideMethod(), request.build());
       if (page.getItemsCount() == 0) return found;
       for (var item : page.getItemsList())
-        found.add(new SetAside<>(items.decode(item.getText()), item.getError()));
+        found.add(
+            new SetAside<>(items.decodeOrNull(item.getText()), item.getError(), item.getText()));
       request.setRunId(page.getRunId()).setOffset(found.size());
     }
   }
@@ -153,7 +161,7 @@ public final class Job<T> implements AutoCloseable {
     stopping.fire(new Worker.Stopped());
     if (workers.contains(Thread.currentThread())) return;
     try {
-      for (var worker : workers) worker.join();
+      for (var worker : workers) while (!Threads.isOver(worker)) worker.join(THREAD_POLL_MS);
     } catch (InterruptedException interrupt) {
       Thread.currentThread().interrupt();
     }

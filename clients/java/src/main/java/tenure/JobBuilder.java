@@ -9,7 +9,10 @@ import java.util.function.Consumer;
 import tenure.gen.DefineJobRequest;
 import tenure.gen.JobServiceGrpc;
 
-/** A job's settings, and this process's part in it. Get one from {@link TenureClient#job}. */
+/**
+ * A job's settings, and this process's part in it. Get one from {@link TenureClient#job}. A setting
+ * that is left out keeps its stored value, so the defaults are those of a new job.
+ */
 public final class JobBuilder<T> {
   /**
    * Runs on one worker for each run. What it gives to {@code items}, on its own thread, is sent in
@@ -20,7 +23,10 @@ public final class JobBuilder<T> {
     void produce(Claim claim, Consumer<T> items) throws Exception;
   }
 
-  /** Runs at least once for each item. If it throws, the item is tried again later. */
+  /**
+   * Runs at least once for each item. If it throws, the item is tried again later. The item is done
+   * when it returns.
+   */
   @FunctionalInterface
   public interface ItemConsumer<T> {
     void consume(T item, Claim claim) throws Exception;
@@ -37,40 +43,53 @@ public final class JobBuilder<T> {
 
   JobBuilder(TenureClient client, String name, Class<T> type) {
     this.client = client;
-    // A process that only consumes must not erase the schedule that the producers give.
-    definition = DefineJobRequest.newBuilder().setName(name).setKeepSettings(true);
+    definition = DefineJobRequest.newBuilder().setName(name);
     items = new Items<>(Items.DEFAULT_GSON, type);
   }
 
-  /** Five-field cron, or Quartz. Default: on demand only. */
+  /** A cron expression. Default: on demand only. */
   public JobBuilder<T> schedule(String cron) {
-    settings().setSchedule(Checks.text("a schedule", cron, 1, 1_000));
+    definition.setSchedule(Checks.text("a schedule", cron, 1, 1_000));
+    return this;
+  }
+
+  /**
+   * How to read the schedule: "cron", "spring" or "quartz". Without it, an expression that they
+   * read in different ways is refused.
+   */
+  public JobBuilder<T> dialect(String name) {
+    definition.setDialect(Checks.text("a dialect", name, 1, 64));
+    return this;
+  }
+
+  /** Removes the stored schedule, so that the job runs only on demand. */
+  public JobBuilder<T> clearSchedule() {
+    definition.setClearSchedule(true);
     return this;
   }
 
   /** A zone with an IANA name. Default: UTC. */
   public JobBuilder<T> timeZone(ZoneId zone) {
-    settings()
-        .setTimeZone(
-            Checks.given("a time zone", zone).equals(ZoneOffset.UTC) ? "UTC" : zone.getId());
+    definition.setTimeZone(
+        Checks.given("a time zone", zone).equals(ZoneOffset.UTC) ? "UTC" : zone.getId());
     return this;
   }
 
   /** How late a scheduled run may start. Default: any time until the next is due. */
   public JobBuilder<T> catchUp(Duration time) {
-    settings().setCatchUp(Wire.of(Checks.duration("catchUp", time, Checks.YEAR)));
+    definition.setCatchUp(Wire.of(Checks.duration("catchUp", time, Checks.YEAR)));
     return this;
   }
 
   /** For each item, and for producing. Default: 3. */
   public JobBuilder<T> maxAttempts(int count) {
-    settings().setMaxAttempts(Checks.count("maxAttempts", count, 1_000));
+    definition.setMaxAttempts(Checks.count("maxAttempts", count, 1_000));
     return this;
   }
 
   /** The pause after a first failure, which doubles with each further one. Default: 1 s. */
   public JobBuilder<T> backoff(Duration time) {
-    settings().setBackoff(Wire.of(Checks.duration("backoff", time, Checks.YEAR)));
+    definition.setBackoff(Wire.of(Checks.duration("backoff", time, Checks.YEAR)));
     return this;
   }
 
@@ -88,13 +107,12 @@ public final class JobBuilder<T> {
 
   /** For items that need adapters, such as those with times. */
   public JobBuilder<T> gson(Gson gson) {
-    items = new Items<>(Checks.given("gson", gson), items.type());
+    items = new Items<>(Checks.given("gson", gson), items.type);
     return this;
   }
 
   public JobBuilder<T> produce(Producer<T> work) {
     producer = Checks.given("a producer", work);
-    settings();
     return this;
   }
 
@@ -117,7 +135,9 @@ public final class JobBuilder<T> {
     var request = definition.build();
     var stopping = new Signal<Worker.Stopped>();
     var threads = new ArrayList<Thread>();
-    if (consumer != null || !request.getKeepSettings()) {
+    boolean hasSettings =
+        !request.toBuilder().clearName().build().equals(DefineJobRequest.getDefaultInstance());
+    if (producer != null || consumer != null || hasSettings) {
       String lock =
           client.calls.patiently(JobServiceGrpc.getDefineJobMethod(), request).getWorkerLock();
       var worker =
@@ -131,9 +151,5 @@ public final class JobBuilder<T> {
     }
     threads.forEach(Thread::start);
     return new Job<>(client.calls, request.getName(), items, stopping, threads);
-  }
-
-  private DefineJobRequest.Builder settings() {
-    return definition.setKeepSettings(false);
   }
 }

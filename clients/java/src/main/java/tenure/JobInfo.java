@@ -7,12 +7,14 @@ import java.util.Optional;
  * A job's settings and state.
  *
  * @param schedule empty for a job that runs only on demand
+ * @param dialect as given with the schedule, or empty
  * @param nextAt in the past while a run is due and cannot start
  * @param workers each process counts as often as its concurrency
  */
 public record JobInfo(
     String name,
     String schedule,
+    String dialect,
     String timeZone,
     Optional<Instant> nextAt,
     int workers,
@@ -24,6 +26,7 @@ public record JobInfo(
     return new JobInfo(
         job.getName(),
         job.getSchedule(),
+        job.getDialect(),
         job.getTimeZone(),
         Wire.instant(job.hasNextAt(), job.getNextAt()),
         job.getWorkers(),

@@ -1,9 +1,5 @@
 package tenure;
 
-import com.google.protobuf.ByteString;
-import java.net.InetAddress;
-import java.net.UnknownHostException;
-import java.security.SecureRandom;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -19,41 +15,34 @@ final class Lease {
   /** An idle lease ends after this long. The next request starts it again. */
   private static final double LINGER_MS = 250;
 
-  private static final SecureRandom RANDOM = new SecureRandom();
-
   final Loop loop;
   final Deadline deadline;
   final Link link;
+  final Pulse pulse;
+  final Confirmations confirmations;
 
   /** Completes with null once a coordinator has opened the lease, or with why none did. */
   final CompletableFuture<TenureException> firstAnswer = new CompletableFuture<>();
 
   volatile TenureClient.Terms terms;
+  volatile boolean closed;
   private final Map<Integer, Request> requests = new LinkedHashMap<>();
   private final LeaseRequest.Open identity;
   private final Outbox outbox;
   private final Events events;
   private final Alarm lingerAlarm;
   private int lastId;
-  private boolean closed;
 
   Lease(Endpoints endpoints, ClientBuilder settings) {
     loop = endpoints.loop;
     deadline = new Deadline(loop, this::expire);
     lingerAlarm = new Alarm(loop, this::restIfIdle);
     link = new Link(endpoints, this);
+    pulse = new Pulse(loop, link::keepAlive);
+    confirmations = new Confirmations(pulse, link);
     outbox = new Outbox(loop, link);
     events = new Events(settings);
-    byte[] secret = new byte[16];
-    RANDOM.nextBytes(secret);
-    var open = LeaseRequest.Open.newBuilder().setSecret(ByteString.copyFrom(secret));
-    open.getOwnerBuilder()
-        .setHost(hostName())
-        .setPid((int) ProcessHandle.current().pid())
-        .setLabel(settings.label);
-    if (settings.ttl != null) open.setTtl(Wire.of(settings.ttl));
-    if (settings.dropGrace != null) open.setDropGrace(Wire.of(settings.dropGrace));
-    identity = open.build();
+    identity = Identity.of(settings);
   }
 
   void submit(Request request) {
@@ -68,21 +57,26 @@ final class Lease {
     request.startWait();
     outbox.acquire(request);
     link.wake();
+    pulse.start();
   }
 
-  CompletableFuture<Void> close() {
+  /** Ends every wait, and tells every holder that it has this long to stop. Returns the holders. */
+  List<Request> drain(double timeoutMs) {
     closed = true;
     lingerAlarm.cancel();
+    var until = Moment.now().plus(timeoutMs);
     for (var request : all()) {
-      if (request.waiting()) request.refused(new ClientClosedException());
-      if (request.state == State.HELD) {
-        request.grant.markLost("the client was closed");
-        request.grant.endCutoff();
-      }
-      forget(request);
+      if (request.waiting()) request.giveUp(new ClientClosedException());
+      if (request.state == State.HELD) request.grant.cutOff(until, "the client was closed");
     }
+    return all().stream().filter(request -> request.state == State.HELD).toList();
+  }
+
+  /** Ends a lease that has been drained. */
+  CompletableFuture<Void> close() {
     deadline.clear();
-    return link.close();
+    pulse.stop();
+    return link.close().thenRun(this::forgetReleases);
   }
 
   void withdraw(Request request) {
@@ -90,6 +84,7 @@ final class Lease {
     boolean unknown =
         request.state == State.UNSENT || (link.trouble != null && deadline.remainingMs() == 0);
     request.state = State.RELEASING;
+    request.withdrawn.complete(null);
     if (unknown) forget(request);
     else outbox.release(request.id);
   }
@@ -118,16 +113,19 @@ final class Lease {
    * overrule the rest.
    */
   void frame(LeaseResponse frame, Moment renewedAt, boolean current) {
+    var before = terms;
     if (frame.hasOpened()) {
       terms =
           new TenureClient.Terms(
               Wire.duration(frame.getOpened().getTtl()),
               Wire.duration(frame.getOpened().getDropGrace()));
+      pulse.setTerms(terms);
     }
     // Before the renewal, which must not extend a grant that the same frame says is gone.
     for (var refusal : frame.getRefusedList()) refused(refusal, current);
     for (var revocation : frame.getRevokedList()) revoked(revocation);
-    if (renewedAt != null && terms != null) deadline.renew(renewedAt, terms.ttl().toMillis());
+    if (renewedAt != null && terms != null)
+      renew(renewedAt, before != null && terms.ttl().compareTo(before.ttl()) < 0);
     if (!current || !link.ready()) return;
 
     for (var queued : frame.getQueuedList()) {
@@ -142,7 +140,7 @@ final class Lease {
 
   /** The stream ended in a way that the coordinator may take for a drop. */
   void broke() {
-    deadline.shorten(terms.dropGrace().toMillis() * 2.0 / 3);
+    deadline.shorten(Math.min(terms.dropGrace().toMillis() * 2.0 / 3, pulse.vouchedMs()));
   }
 
   void interrupted(TenureException error) {
@@ -160,6 +158,7 @@ final class Lease {
         request.giveUp(error);
     }
     if (deadline.remainingMs() == 0) forgetReleases();
+    confirmations.giveUp();
     restIfIdle();
     events.disconnected(error);
     firstAnswer.complete(error);
@@ -172,9 +171,21 @@ final class Lease {
         + (trouble == null ? "" : " (" + trouble.getMessage() + ")");
   }
 
+  private void renew(Moment sentAt, boolean ttlShrank) {
+    deadline.renew(sentAt, terms.ttl().toMillis());
+    if (ttlShrank) {
+      var end = Deadline.end(sentAt, terms.ttl().toMillis());
+      deadline.cut(end);
+      for (var request : all()) if (request.state == State.HELD) request.grant.capCutoff(end);
+    }
+    // After the deadline has moved, since this wakes its readers.
+    pulse.renewed(sentAt);
+    confirmations.renewed();
+  }
+
   private void granted(List<LeaseResponse.Granted> grants) {
-    // A grant that arrives after the deadline may be someone else's by now. A resume tells.
-    if (!deadline.check()) {
+    // A grant that arrives late or in doubt may be someone else's by now. A resume tells.
+    if (!deadline.check() || pulse.inDoubt()) {
       link.resume();
       return;
     }
@@ -210,8 +221,7 @@ final class Lease {
     var request = requests.get(revocation.getId());
     if (request == null) return;
     if (request.waiting()) request.giveUp(request.loss(revocation.getMessage()));
-    else if (request.state == State.HELD && request.grant.isHeld())
-      request.grant.markRevoked(revocation.getMessage());
+    else if (request.state == State.HELD) request.grant.markRevoked(revocation.getMessage());
   }
 
   /**
@@ -248,6 +258,7 @@ final class Lease {
     if (request == null) return;
     request.state = State.RELEASING;
     requests.remove(request.id);
+    request.withdrawn.complete(null);
     request.released.complete(null);
     lingerIfIdle();
   }
@@ -259,18 +270,12 @@ final class Lease {
   private void restIfIdle() {
     if (!requests.isEmpty()) return;
     deadline.clear();
+    pulse.stop();
+    confirmations.giveUp();
     link.rest();
   }
 
   private List<Request> all() {
     return List.copyOf(requests.values());
-  }
-
-  private static String hostName() {
-    try {
-      return InetAddress.getLocalHost().getHostName();
-    } catch (UnknownHostException unresolved) {
-      return "";
-    }
   }
 }

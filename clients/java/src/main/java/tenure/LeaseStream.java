@@ -110,7 +110,7 @@ final class LeaseStream {
       listener.ended(this, error == null ? endpoint.unreachable("the stream ended") : error);
   }
 
-  private void keepAlive() {
+  void keepAlive() {
     var sentAt = Moment.now();
     send(LeaseRequest.newBuilder().setKeepAlive(++keepAlives).build());
     unanswered.put(keepAlives, sentAt);

@@ -68,6 +68,16 @@ final class Link {
     current.send(frame);
   }
 
+  /** Renews the lease now. If no stream is ready, the next one's open does. */
+  void keepAlive() {
+    if (ready()) current.keepAlive();
+  }
+
+  /** Whether every address has been tried in vain since a stream was last ready. */
+  boolean isDown() {
+    return rounds() > 0;
+  }
+
   /** Has the coordinator restate the lease, on a new stream. */
   void resume() {
     if (!ready()) return;

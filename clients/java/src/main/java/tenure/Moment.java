@@ -22,6 +22,15 @@ record Moment(double monotonic, double wall) {
     return new Moment(monotonic + ms, wall + ms);
   }
 
+  Moment orLater(Moment other) {
+    return other.monotonic > monotonic ? other : this;
+  }
+
+  /** By both clocks. */
+  boolean isBefore(Moment other) {
+    return monotonic < other.monotonic && wall < other.wall;
+  }
+
   double remainingMs() {
     return Math.max(0, Math.min(monotonic - monotonicMs(), wall - wallClock.getAsLong()));
   }

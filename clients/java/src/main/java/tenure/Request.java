@@ -26,14 +26,21 @@ final class Request {
   /** Completes when the coordinator has let go, or when that is not worth waiting for. */
   final CompletableFuture<Void> released = new CompletableFuture<>();
 
+  /** Completes when the client no longer wants it. */
+  final CompletableFuture<Void> withdrawn = new CompletableFuture<>();
+
+  final Thread taker = Thread.currentThread();
+  final LockOptions options;
+
+  /** Whether the taker is sure to release it, as {@code withLock} is. */
+  boolean scoped;
+
   int id;
   State state = State.UNSENT;
   Grant grant;
 
   /** The caller's time is up, and it waits only to learn whether the lock is free. */
   boolean overdue;
-
-  private final LockOptions options;
 
   /** For the caller: any number of {@link QueueStatus}, and then a grant or an exception. */
   private final BlockingQueue<Object> news = new LinkedBlockingQueue<>();
@@ -47,6 +54,12 @@ final class Request {
     this.names = names;
     this.options = Checks.given("options", options);
     waitAlarm = new Alarm(lease.loop, this::endWait);
+  }
+
+  static Request scoped(Lease lease, List<String> names, LockOptions options) {
+    var request = new Request(lease, names, options);
+    request.scoped = true;
+    return request;
   }
 
   /**
@@ -70,6 +83,7 @@ final class Request {
         if (next instanceof QueueStatus status) {
           options.onQueued.accept(status);
         } else if (next instanceof Grant granted) {
+          if (lease.closed) throw new ClientClosedException();
           // A slow listener or a pause may have kept this thread until the lock could pass on.
           if (granted.remaining().isZero()) granted.check();
           delivered = true;

@@ -3,10 +3,10 @@ package tenure;
 import io.grpc.netty.shaded.io.grpc.netty.GrpcSslContexts;
 import io.grpc.netty.shaded.io.grpc.netty.NettyChannelBuilder;
 import io.grpc.netty.shaded.io.netty.handler.ssl.SslContext;
-import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.security.cert.CertificateException;
 import java.util.Arrays;
 import java.util.Objects;
 import java.util.Set;
@@ -47,9 +47,8 @@ final class Security {
     }
     try {
       load();
-    } catch (IOException | IllegalArgumentException error) {
-      throw new InvalidArgumentException(
-          "cannot load the TLS files, which must be PEM with a PKCS #8 key: " + error);
+    } catch (IOException | CertificateException | IllegalArgumentException error) {
+      throw new InvalidArgumentException("cannot load the TLS files, which must be PEM: " + error);
     }
   }
 
@@ -66,7 +65,7 @@ final class Security {
     if (!on) return channel.usePlaintext();
     try {
       load();
-    } catch (IOException | IllegalArgumentException ignored) {
+    } catch (IOException | CertificateException | IllegalArgumentException ignored) {
       // The files may be in the middle of a renewal, and the last good ones may well still work.
     }
     if (serverName != null) channel.overrideAuthority(serverName);
@@ -91,13 +90,15 @@ final class Security {
     return "";
   }
 
-  private void load() throws IOException {
+  private void load() throws IOException, CertificateException {
     byte[][] texts = {read(caFile), read(certFile), read(keyFile)};
     if (Arrays.deepEquals(texts, loaded)) return;
     var builder = GrpcSslContexts.forClient();
-    if (caFile != null) builder.trustManager(new ByteArrayInputStream(texts[0]));
-    if (certFile != null)
-      builder.keyManager(new ByteArrayInputStream(texts[1]), new ByteArrayInputStream(texts[2]));
+    if (caFile != null) builder.trustManager(Pem.certificates(texts[0]));
+    if (certFile != null) {
+      var chain = Pem.certificates(texts[1]);
+      builder.keyManager(Pem.chain(chain), Pem.key(texts[2], chain[0]));
+    }
     context = builder.build();
     loaded = texts;
   }

@@ -72,7 +72,7 @@ public final class Sequence<E extends Exception> {
     try {
       Grant lock;
       try {
-        lock = client.acquire(lockName);
+        lock = Request.scoped(client.lease, List.of(lockName), LockOptions.exclusive()).await(true);
       } catch (LockLostException early) {
         return NextResponse.getDefaultInstance();
       }

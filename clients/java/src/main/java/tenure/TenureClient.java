@@ -8,8 +8,6 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
-import tenure.gen.JobServiceGrpc;
-import tenure.gen.OncePerRequest;
 import tenure.gen.WatchRequest;
 
 /**
@@ -28,20 +26,23 @@ public final class TenureClient implements AutoCloseable {
     T run(Grant lock) throws E;
   }
 
+  private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(10);
+
   final Calls calls;
   final Lease lease;
+  final Closing closing;
 
   /** The seedings under way, so that many callers put one request in the lock's queue. */
   final ConcurrentMap<String, CompletableFuture<Void>> seedings = new ConcurrentHashMap<>();
 
   final ConcurrentMap<TenureLock.Key, TenureLock.Hold> holds = new ConcurrentHashMap<>();
   private final Admin admin;
-  private final CompletableFuture<Void> ended = new CompletableFuture<>();
 
   private TenureClient(ClientBuilder settings) {
     var endpoints = new Endpoints(settings);
     calls = new Calls(endpoints);
     lease = new Lease(endpoints, settings);
+    closing = new Closing(calls, lease);
     admin = new Admin(calls);
   }
 
@@ -113,7 +114,8 @@ public final class TenureClient implements AutoCloseable {
 
   /**
    * Runs the body under the lock, and releases it after. If the lock was lost meanwhile, throws a
-   * {@link LockLostException} that carries the body's result, unless the body threw.
+   * {@link LockLostException} that carries the body's result, unless the body threw. If the body
+   * returns a future or a completion stage, this waits for it before it releases.
    */
   public <T, E extends Exception> T withLock(String name, Body<T, E> body)
       throws E, InterruptedException {
@@ -124,12 +126,14 @@ public final class TenureClient implements AutoCloseable {
       Collection<String> names, LockOptions options, Body<T, E> body)
       throws E, InterruptedException {
     Checks.given("a body", body);
-    var grant = acquire(names, options);
+    var grant = Request.scoped(lease, Checks.names(names), options).await(true);
     T result;
     try {
       // This thread may have been kept from running since the grant.
       grant.check();
       result = body.run(grant);
+      Deferred.await(result);
+      grant.confirm();
     } finally {
       grant.release();
     }
@@ -215,35 +219,41 @@ public final class TenureClient implements AutoCloseable {
     return admin.jobs();
   }
 
-  /** Whether a period has passed since {@code name} last began. */
+  /** True for one caller in each period, across the fleet. That caller should do the work. */
   public boolean oncePer(String name, Duration period) throws InterruptedException {
-    return isDue(OncePerRequest.newBuilder().setName(Checks.name(name)), period);
+    return oncePer(name, period, OncePerOptions.defaults());
   }
 
-  /** The same for a held lock's name, and a true answer records that it begins now. */
+  public boolean oncePer(String name, Duration period, OncePerOptions options)
+      throws InterruptedException {
+    return OncePer.isDue(calls, name, null, period, options);
+  }
+
+  /** The same for a held lock's name. If the work is due and the lock is lost, it throws. */
   public boolean oncePer(Grant lock, Duration period) throws InterruptedException {
-    return isDue(
-        OncePerRequest.newBuilder()
-            .setName(Checks.given("a lock", lock).name())
-            .setToken(lock.token()),
-        period);
+    return oncePer(lock, period, OncePerOptions.defaults());
+  }
+
+  public boolean oncePer(Grant lock, Duration period, OncePerOptions options)
+      throws InterruptedException {
+    return OncePer.isDue(calls, Checks.given("a lock", lock).name(), lock, period, options);
+  }
+
+  /** Closes with a timeout of 10 s. */
+  @Override
+  public void close() {
+    close(CLOSE_TIMEOUT);
   }
 
   /**
-   * Frees every lock, telling its holder that it is lost, and ends every wait, watch and job. Safe
-   * to call twice.
+   * Ends every wait, watch and job, and tells every holder that its lock is lost. Each lock is kept
+   * until the thread that took it releases it or ends, or until the timeout.
+   *
+   * <p>What the calling thread took by {@code acquire} is freed at once. Inside {@code withLock}, a
+   * re-entrant lock, a seed or a job's work, this returns at once and the close ends after that
+   * work. A second call waits for the first.
    */
-  @Override
-  public void close() {
-    calls.close();
-    lease.loop.post(() -> lease.close().thenRun(() -> ended.complete(null)));
-    ended.join();
-    lease.loop.stop();
-  }
-
-  private boolean isDue(OncePerRequest.Builder request, Duration period)
-      throws InterruptedException {
-    request.setPeriod(Wire.of(Checks.duration("a period", period, Checks.YEAR)));
-    return calls.patiently(JobServiceGrpc.getOncePerMethod(), request.build()).getDue();
+  public void close(Duration timeout) {
+    closing.close(Checks.waiting(timeout));
   }
 }

@@ -109,7 +109,7 @@ public final class TenureLock implements Lock, Fenceable {
     }
     try {
       client.holds.put(
-          key(), new Hold(new Request(client.lease, names(), options).await(interruptible)));
+          key(), new Hold(Request.scoped(client.lease, names(), options).await(interruptible)));
       return true;
     } catch (LockBusyException | WaitTimeoutException held) {
       return false;

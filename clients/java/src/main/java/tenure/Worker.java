@@ -54,7 +54,7 @@ record Worker<T>(
   }
 
   private void serve() throws InterruptedException {
-    var request = new Request(client.lease, List.of(workerLock), LockOptions.shared());
+    var request = Request.scoped(client.lease, List.of(workerLock), LockOptions.shared());
     var stopListening = stopping.listen(request::cancel);
     Grant lock = null;
     try {
@@ -75,6 +75,15 @@ record Worker<T>(
             .setProduces(producer != null)
             .setBatchSize(consumer == null ? 0 : batchSize);
     try {
+      workUntilStopped(lock, ask);
+    } catch (LockLostException | ClientClosedException ended) {
+      if (client.calls.closed.fired()) leave(ask);
+      throw ended;
+    }
+  }
+
+  private void workUntilStopped(Grant lock, WorkRequest.Builder ask) throws InterruptedException {
+    try {
       while (true) {
         var answer =
             client.calls.patiently(
@@ -83,8 +92,8 @@ record Worker<T>(
         if (!answer.hasClaim() || !lock.isHeld()) continue;
         var claim = answer.getClaim();
         var report = ask.getReportBuilder().setClaimToken(claim.getToken());
-        if (claim.getProduceAttempt() > 0) produce(claim, lock, report);
-        else consume(claim, lock, report);
+        if (claim.getProduceAttempt() == 0) consume(claim, lock, report);
+        else if (!produce(claim, lock, report)) ask.clearReport();
       }
     } catch (Stopped stopped) {
       client.calls.patiently(
@@ -92,8 +101,20 @@ record Worker<T>(
     }
   }
 
-  private void produce(tenure.gen.Claim wire, Grant lock, WorkRequest.Report.Builder report) {
-    var claim = new Claim(wire, wire.getProduceAttempt(), lock);
+  /** Reports what was done before the client began to close, so that nobody repeats it. */
+  private void leave(WorkRequest.Builder ask) throws InterruptedException {
+    try {
+      client.closing.lastCalls.once(JobServiceGrpc.getWorkMethod(), ask.setLeaving(true).build());
+    } catch (TenureException unheard) {
+      // The claim then ends with the grant, and its items are delivered again.
+    }
+  }
+
+  /**
+   * Returns whether the report counts: a producer that was told to stop may have left items out.
+   */
+  private boolean produce(tenure.gen.Claim wire, Grant lock, WorkRequest.Report.Builder report) {
+    var claim = new Claim(wire, wire.getProduceAttempt(), null, lock);
     var list =
         new Upload(
             client.calls,
@@ -111,6 +132,7 @@ record Worker<T>(
               return null;
             });
     if (failure != null) report.setError(describe(failure, LONGEST_ERROR));
+    return lock.isHeld() && !client.calls.closed.fired();
   }
 
   private void consume(tenure.gen.Claim wire, Grant lock, WorkRequest.Report.Builder report) {
@@ -118,7 +140,7 @@ record Worker<T>(
         Math.min(LONGEST_ERROR, REPORT_ERROR_CHARACTERS / Math.max(1, wire.getItemsCount()));
     for (var item : wire.getItemsList()) {
       if (!lock.isHeld() || stopping.fired()) break;
-      var claim = new Claim(wire, item.getAttempt(), lock);
+      var claim = new Claim(wire, item.getAttempt(), item.getKey(), lock);
       var failure =
           attempt(
               claim,
@@ -126,6 +148,8 @@ record Worker<T>(
                 consumer.consume(items.decode(item.getText()), claim);
                 return null;
               });
+      // Work that was told to stop may have returned before it was done.
+      if (!lock.isHeld() || (failure != null && client.calls.closed.fired())) break;
       if (failure != null)
         report
             .addFailuresBuilder()

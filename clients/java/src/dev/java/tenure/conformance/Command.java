@@ -84,15 +84,27 @@ record Command(JsonObject fields) {
     say(map(pairs));
   }
 
+  /** Does what an answer's {@code then} asks, from inside the callback. */
+  private void follow(Command answer) {
+    if (!answer.has("then")) return;
+    if (answer.text("then").equals("close")) Operations.CLIENTS.get(number("client")).close();
+    else Operations.JOBS.get(number("id")).join().close();
+  }
+
   /** Asks the suite, as the user's code. {@code onLoss} registers what tells that code to stop. */
   Command ask(String call, Consumer<Consumer<LockLostException>> onLoss, Object... facts) {
     int callId = LAST_CALL.incrementAndGet();
     var answer = new CompletableFuture<Command>();
     ANSWERS.put(callId, answer);
-    onLoss.accept(loss -> say("event", "aborted", "callId", callId));
     var message = map(facts);
     message.putAll(map("call", call, "callId", callId));
     say(message);
+    onLoss.accept(
+        loss -> {
+          say("event", "aborted", "callId", callId);
+          if (!is("stubborn")) answer.complete(new Command(new JsonObject()));
+        });
+    follow(answer.join());
     if (answer.join().has("error")) throw new UserError(answer.join().text("error"));
     return answer.join();
   }

@@ -7,13 +7,12 @@ import java.nio.file.Files;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
-import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executors;
 import javax.sql.DataSource;
@@ -27,25 +26,28 @@ import tenure.Job;
 import tenure.JobInfo;
 import tenure.LockInfo;
 import tenure.LockOptions;
-import tenure.RunInfo;
+import tenure.OncePerOptions;
 import tenure.TenureClient;
 
 /** What each command does. */
 final class Operations {
-  private static final Map<Integer, TenureClient> CLIENTS = new ConcurrentHashMap<>();
+  static final Map<Integer, TenureClient> CLIENTS = new ConcurrentHashMap<>();
   private static final Map<Integer, Grant> LOCKS = new ConcurrentHashMap<>();
-  private static final Map<Integer, Job<JsonElement>> JOBS = new ConcurrentHashMap<>();
+  static final Map<Integer, CompletableFuture<Job<JsonElement>>> JOBS = new ConcurrentHashMap<>();
 
   private Operations() {}
 
   static Map<String, Object> run(Command c) throws Exception {
     var client = c.has("client") ? CLIENTS.get(c.number("client")) : null;
     var lock = c.has("lock") ? LOCKS.get(c.number("lock")) : null;
-    var job = c.has("job") ? JOBS.get(c.number("job")) : null;
+    var job = c.has("job") ? JOBS.get(c.number("job")).join() : null;
     String name = c.text("name");
     switch (c.text("op")) {
       case "connect" -> CLIENTS.put(c.number("id"), connect(c));
-      case "close" -> client.close();
+      case "close" -> {
+        if (c.has("timeoutMs")) client.close(c.time("timeoutMs"));
+        else client.close();
+      }
       case "release" -> lock.release();
       case "watchLeader" ->
           client
@@ -65,14 +67,19 @@ final class Operations {
                           tokens(each.holders()),
                           "waiters",
                           each.waiters()));
-      case "job" -> JOBS.put(c.number("id"), openJob(c, client));
+      case "job" -> {
+        // Its work can begin before it is open.
+        var opened = new CompletableFuture<Job<JsonElement>>();
+        JOBS.put(c.number("id"), opened);
+        opened.complete(JobOperations.open(c, client));
+      }
       case "closeJob" -> job.close();
       case "deleteJob" -> job.delete();
       case "installFence" -> Fence.install(database(c));
-      case "fenced" -> fenced(c);
+      case "fenced" -> fenced(c, lock == null ? Fenceable.of(name, c.token()) : lock);
       case "count" -> count(c, client);
       default -> {
-        return job == null ? ask(c, client, lock, name) : askJob(c, job);
+        return job == null ? ask(c, client, lock, name) : JobOperations.ask(c, job);
       }
     }
     return map();
@@ -120,8 +127,8 @@ final class Operations {
           map(
               "due",
               lock == null
-                  ? client.oncePer(name, c.time("periodMs"))
-                  : client.oncePer(lock, c.time("periodMs")));
+                  ? client.oncePer(name, c.time("periodMs"), oncePerOptions(c))
+                  : client.oncePer(lock, c.time("periodMs"), oncePerOptions(c)));
       case "next" ->
           map(
               "first",
@@ -135,33 +142,6 @@ final class Operations {
         cycles(client, c.number("names"), c.time("warmUpMs"));
         yield map("perSecond", cycles(client, c.number("names"), c.time("durationMs")));
       }
-      default -> throw new IllegalArgumentException(c.text("op"));
-    };
-  }
-
-  private static Map<String, Object> askJob(Command c, Job<JsonElement> job)
-      throws InterruptedException {
-    return switch (c.text("op")) {
-      case "trigger" -> {
-        var run = job.trigger(c.text("key"), c.list("items"), null);
-        yield map("runId", run.runId(), "created", run.created());
-      }
-      case "waitRun" -> {
-        var run = job.await(c.text("runId"));
-        yield map(
-            "state",
-            run.state().name().toLowerCase(Locale.ROOT),
-            "total",
-            run.total(),
-            "done",
-            run.done(),
-            "setAside",
-            run.setAside());
-      }
-      case "runs" -> map("runIds", job.runs().stream().map(RunInfo::id).toList());
-      case "setAside" -> map("items", job.setAside(""));
-      case "retryRun" -> map("runId", job.retry(""));
-      case "cancelRun" -> map("runId", job.cancel(""));
       default -> throw new IllegalArgumentException(c.text("op"));
     };
   }
@@ -190,6 +170,11 @@ final class Operations {
     return options.onQueued(status -> c.say("event", "queued", "position", status.position()));
   }
 
+  private static OncePerOptions oncePerOptions(Command c) {
+    var options = c.is("peek") ? OncePerOptions.defaults().peek() : OncePerOptions.defaults();
+    return c.has("waitedMs") ? options.dueAt(Instant.now().minus(c.time("waitedMs"))) : options;
+  }
+
   private static Map<String, Object> keep(Command c, Grant lock) {
     LOCKS.put(c.number("id"), lock);
     lock.onLoss(loss -> c.say("event", "lost", "at", System.currentTimeMillis()));
@@ -209,48 +194,6 @@ final class Operations {
     return answer.has("value") ? Long.parseLong(answer.text("value")) : 0;
   }
 
-  private static Job<JsonElement> openJob(Command c, TenureClient client)
-      throws InterruptedException {
-    var job = client.job(c.text("name"), JsonElement.class);
-    if (c.has("schedule")) job.schedule(c.text("schedule"));
-    if (c.has("timeZone")) job.timeZone(ZoneId.of(c.text("timeZone")));
-    if (c.has("batchSize")) job.batchSize(c.number("batchSize"));
-    if (c.has("concurrency")) job.concurrency(c.number("concurrency"));
-    if (c.has("maxAttempts")) job.maxAttempts(c.number("maxAttempts"));
-    if (c.has("backoffMs")) job.backoff(c.time("backoffMs"));
-    if (c.is("produces")) {
-      job.produce(
-          (claim, items) -> {
-            var answer =
-                c.ask(
-                    "produce",
-                    claim::onLoss,
-                    "runId",
-                    claim.runId(),
-                    "key",
-                    claim.key().orElse(null),
-                    "scheduledAt",
-                    claim.scheduledAt().map(Instant::toEpochMilli).orElse(null),
-                    "attempt",
-                    claim.attempt());
-            if (answer.has("value")) answer.list("value").forEach(items);
-          });
-    }
-    if (c.is("consumes"))
-      job.consume(
-          (item, claim) ->
-              c.ask(
-                  "consume",
-                  claim::onLoss,
-                  "item",
-                  item,
-                  "token",
-                  "" + claim.token(),
-                  "attempt",
-                  claim.attempt()));
-    return job.open();
-  }
-
   private static DataSource database(Command c) throws SQLException {
     var database = c.part("database");
     String rest =
@@ -267,14 +210,14 @@ final class Operations {
     return source;
   }
 
-  private static void fenced(Command c) throws SQLException {
+  private static void fenced(Command c, Fenceable lock) throws SQLException {
     var row =
         c.has("row")
             ? new FenceRow(c.part("row").text("table"), Map.of("id", c.part("row").number("id")))
             : null;
     Fence.fenced(
         database(c),
-        Fenceable.of(c.text("name"), c.token()),
+        lock,
         row,
         transaction -> {
           try (var statement = transaction.createStatement()) {
