@@ -87,7 +87,7 @@ describe.skipIf(!chosenSdks().includes("java"))("java", () => {
   test("every sample in the README runs", async () => {
     await pool.query("CREATE TABLE account AS SELECT 1 AS id, 0 AS balance");
     expect(await outputOf(start("Readme", jdbcUrl))).toMatch(
-      /^(saving with token \d+\n){2}10.0.0.5:8080 leads: true\nmailing to@example.com\n$/,
+      /^(saving with token \d+\n){2}10.0.0.5:8080 leads: true\nmailing to@example.com as [\da-f]{32}\nsending the digest\n$/,
     );
     expect((await pool.query("SELECT balance FROM account")).rows).toEqual([{ balance: 1 }]);
   });

@@ -1,5 +1,6 @@
 package tenure;
 
+import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
@@ -9,6 +10,8 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.function.Executable;
 
@@ -57,8 +60,17 @@ final class GuardChecks {
         () ->
             Fence.fenced(
                 database, lock, tx -> Fence.fenced(database, lock, inner -> run(inner, ADD))));
+    assertThrows(
+        CompletionException.class,
+        () ->
+            Fence.fenced(database, lock, tx -> CompletableFuture.runAsync(() -> addThenFail(tx))));
     var leaked = Fence.fenced(database, lock, tx -> tx);
     assertThrows(SQLException.class, () -> run(leaked, ADD));
+  }
+
+  private static void addThenFail(Connection transaction) {
+    assertDoesNotThrow(() -> run(transaction, ADD));
+    throw new IllegalStateException("this must roll the entry back");
   }
 
   private static void ownTransactionsAreFenced(Connection connection) throws SQLException {

@@ -123,6 +123,9 @@ class ItemsTest {
       assertEquals(number, of(Object.class).decode(of(Object.class).encode(number)));
       assertEquals(number.toString(), of(JsonElement.class).decode(number.toString()).toString());
     }
+    String nested = "{\"a\":[\"$1 \\\" 1%s\",1%1$s]}".formatted("0".repeat(70));
+    assertEquals(nested, of(JsonElement.class).decode(nested).toString());
+    refused("item is 1", () -> of(Long.class).decode("1" + "0".repeat(70)));
     var random = new Random(1);
     var items = of(Double.class);
     for (int count = 0; count < 2_000; count++) {

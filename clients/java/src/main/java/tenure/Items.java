@@ -3,6 +3,7 @@ package tenure;
 import com.google.gson.Gson;
 import com.google.gson.GsonBuilder;
 import com.google.gson.JsonElement;
+import com.google.gson.JsonSyntaxException;
 import com.google.gson.Strictness;
 import java.util.Optional;
 
@@ -53,7 +54,7 @@ final class Items<T> {
     T item;
     Optional<String> change;
     try {
-      item = strict.fromJson(text, type);
+      item = read(text, type);
       change = change(text, item, false);
     } catch (RuntimeException error) {
       throw misfit(error.getMessage());
@@ -75,7 +76,7 @@ final class Items<T> {
   private void refuseIfUnread(String text) {
     Optional<String> change;
     try {
-      change = change(text, strict.fromJson(text, type), true);
+      change = change(text, read(text, type), true);
     } catch (RuntimeException writeOnly) {
       // Its consumers use another type, or they fail with this error.
       return;
@@ -92,7 +93,15 @@ final class Items<T> {
       // The user's adapter only reads, and is then the judge of what fits.
       return Optional.empty();
     }
-    return new ReadCheck(everyField).change(strict.fromJson(text, JsonElement.class), kept, "item");
+    return new ReadCheck(everyField).change(read(text, JsonElement.class), kept, "item");
+  }
+
+  private <V> V read(String text, Class<V> as) {
+    if (text.isBlank()) throw new JsonSyntaxException("it is empty");
+    // Only Gson's reader of text refuses 1.5 for an int, so a tree is for what it cannot read.
+    return LongNumbers.occurIn(text)
+        ? strict.fromJson(LongNumbers.parse(strict, text), as)
+        : strict.fromJson(text, as);
   }
 
   private InvalidArgumentException misfit(String cause) {

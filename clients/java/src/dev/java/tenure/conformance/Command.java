@@ -96,14 +96,10 @@ record Command(JsonObject fields) {
     int callId = LAST_CALL.incrementAndGet();
     var answer = new CompletableFuture<Command>();
     ANSWERS.put(callId, answer);
+    onLoss.accept(loss -> say("event", "aborted", "callId", callId));
     var message = map(facts);
     message.putAll(map("call", call, "callId", callId));
     say(message);
-    onLoss.accept(
-        loss -> {
-          say("event", "aborted", "callId", callId);
-          if (!is("stubborn")) answer.complete(new Command(new JsonObject()));
-        });
     follow(answer.join());
     if (answer.join().has("error")) throw new UserError(answer.join().text("error"));
     return answer.join();
