@@ -12,6 +12,7 @@ import { addLs } from "./locks/ls.js";
 import { addRevoke } from "./locks/revoke.js";
 import { addWatch } from "./locks/watch.js";
 import { addRun } from "./run/command.js";
+import { addSchedule } from "./schedule.js";
 import { addServe } from "./serve/command.js";
 
 const program = new Command("tenure")
@@ -35,6 +36,7 @@ addWatch(program);
 addRevoke(program);
 addCheck(program);
 addJobs(program);
+addSchedule(program);
 addDoctor(program);
 
 // As when `head` has read enough. The status stays what it was going to be.

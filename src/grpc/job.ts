@@ -28,7 +28,7 @@ export function jobService(context: CallContext, workers: Workers): JobServiceSe
     defineJob: unary(
       context,
       async ({ name, schedule, dialect, timeZone, catchUp, maxAttempts, backoff, clearSchedule }, namespace) => ({
-        workerLock: await defineJob(coordinator, namespace, {
+        workerLock: await defineJob(coordinator, context.log, namespace, {
           name,
           schedule: schedule || undefined,
           dialect: dialect || undefined,

@@ -79,7 +79,7 @@ export const PROGRAMS = {
 /** What each vitest project needs. */
 export const TEST_PROGRAMS = {
   default: ["redis-server"],
-  system: ["redis-server", "nginx", "git", "postgresql", "mariadbd", "pgbouncer", "chromium"],
+  system: ["redis-server", "nginx", "git", "postgresql", "mariadbd", "pgbouncer", "chromium", "mvn"],
 };
 
 export const TOOLS = {

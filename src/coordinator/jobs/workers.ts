@@ -4,7 +4,7 @@ import { requireShortName } from "../names.js";
 import { invalid } from "../refusal.js";
 import type { LuaList } from "../store.js";
 import { checkItems } from "./items.js";
-import { Schedule } from "./schedule.js";
+import { scheduleOf, type Timing } from "./timing.js";
 import { WaitingRoom } from "./waiting-room.js";
 
 const LONGEST_WAIT_MS = 2_000;
@@ -36,9 +36,7 @@ export interface Claim {
 }
 
 /** A scheduled time has come. No time up to `floor` may run: Redis could have forgotten that it did. */
-interface Due {
-  schedule: string;
-  timeZone: string;
+interface Due extends Timing {
   catchUpMs?: number;
   nextAt: number;
   floor: number;
@@ -113,10 +111,10 @@ export class Workers {
   /** Of the times that have passed, only the latest runs. */
   async #tick(namespace: string, name: string, due: Due): Promise<void> {
     const { now, nextAt, floor, catchUpMs = now } = due;
-    const schedule = new Schedule(due.schedule, due.timeZone);
-    const scheduledAt = schedule.latestBetween(Math.max(nextAt - 1, floor, now - catchUpMs), now);
+    const schedule = scheduleOf(due);
+    const scheduledAt = schedule?.latestBetween(Math.max(nextAt - 1, floor, now - catchUpMs), now);
     const runId = scheduledAt && `at:${new Date(scheduledAt).toISOString().replace(".000", "")}`;
-    const tick = { name, due, scheduledAt, runId, nextAt: schedule.after(now) };
+    const tick = { name, due, scheduledAt, runId, nextAt: schedule?.after(now) };
     await this.caller.call(namespace, "jobs", { operation: "tick", ...tick });
   }
 }

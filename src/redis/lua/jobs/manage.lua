@@ -2,25 +2,10 @@
 
 local KEYS_KEPT_MS = 400 * 24 * 3600 * 1000
 
--- The fields that say when a job is due. They change together. See src/coordinator/jobs/timing.ts.
-local TIMING = { 'schedule', 'dialect', 'timeZone', 'readAs' }
-
-local function copy_timing(from, to)
-  for _, field in ipairs(TIMING) do to[field] = from[field] end
-  return to
-end
-
-local function same_timing(a, b)
-  for _, field in ipairs(TIMING) do
-    if a[field] ~= b[field] then return false end
-  end
-  return true
-end
-
 -- A schedule's first time follows from Redis's clock and from what is stored, so the coordinator asks for those first.
 function operations.timing()
   local job = jobs.find(input.name)
-  return { now = now, seen = job and copy_timing(job, {}) or nil }
+  return job and { now = now, seen = copy_timing(job, {}), nextAt = job.nextAt } or { now = now }
 end
 
 function operations.define()

@@ -1,8 +1,9 @@
 -- Jobs and runs as others see them. See src/coordinator/jobs/records.ts.
 
 local function describe_job(job)
-  return { name = job.name, schedule = job.schedule, dialect = job.dialect, timeZone = job.timeZone, nextAt = job.nextAt,
-    workers = holders.count(locks.find(jobs.worker_lock(job))), queuedRuns = redis.call('LLEN', jobs.key(job, 'queue')),
+  return { name = job.name, schedule = job.schedule, dialect = job.dialect, timeZone = job.timeZone,
+    nextAt = job.nextAt, workers = holders.count(locks.find(jobs.worker_lock(job))),
+    queuedRuns = redis.call('LLEN', jobs.key(job, 'queue')),
     failedRuns = redis.call('ZCARD', jobs.key(job, 'failures')),
     current = runs.find(job, job.current) or nil, last = runs.find(job, job.last) or nil }
 end

@@ -1,5 +1,20 @@
 -- A worker's calls: report and claim, add to the list, and start a scheduled run.
 
+-- The fields that say when a job is due. They change together. See src/coordinator/jobs/timing.ts.
+local TIMING = { 'schedule', 'dialect', 'timeZone', 'readAs' }
+
+local function copy_timing(from, to)
+  for _, field in ipairs(TIMING) do to[field] = from[field] end
+  return to
+end
+
+local function same_timing(a, b)
+  for _, field in ipairs(TIMING) do
+    if a[field] ~= b[field] then return false end
+  end
+  return true
+end
+
 -- Returns the job and the worker's grant, or a refusal.
 local function find_worker()
   local job = jobs.find(input.name)
@@ -54,8 +69,8 @@ function operations.work()
 
   claims.reap(job, outcomes.abandoned)
   if not job.current and start_next(job) then
-    return { due = { schedule = job.schedule, timeZone = job.timeZone, catchUpMs = job.catchUpMs, nextAt = job.nextAt,
-      floor = recovery.opens_at, now = now } }
+    return { due = copy_timing(job, { catchUpMs = job.catchUpMs, nextAt = job.nextAt, floor = recovery.opens_at,
+      now = now }) }
   end
   claim = job.current and claims.make(job, runs.find(job, job.current), input.worker, grant.lease_id)
   if claim then return offer(job, claim) end
@@ -65,7 +80,7 @@ end
 -- Of all the coordinators that saw a time come due, the first moves the schedule on, and the rest change nothing.
 function operations.tick()
   local job, due = jobs.find(input.name), input.due
-  local unchanged = job and job.nextAt == due.nextAt and job.schedule == due.schedule and job.timeZone == due.timeZone
+  local unchanged = job and job.nextAt == due.nextAt and same_timing(job, due)
   if not unchanged or job.current or due.floor ~= recovery.opens_at then return {} end
   job.nextAt = input.nextAt
   jobs.save(job)
