@@ -34,6 +34,19 @@ conformance({ ttlMs: 5_000, atOnce: 6 }, (test) => {
     expect(new Set(keys).size).toBe(4);
   });
 
+  test("many equal items each get a key, and arrive unchanged", async (_scene, sdk) => {
+    const claims = [];
+    const job = await (await sdk.connect()).job("j", {
+      produce: () => Array(9).fill("a\t"),
+      consume: (claim) => void claims.push(claim),
+    });
+    await runOnce(job);
+    expect([new Set(claims.map(({ key }) => key)).size, new Set(claims.map(({ item }) => item))]).toEqual([
+      9,
+      new Set(["a\t"]),
+    ]);
+  });
+
   test("a large integer arrives exactly, and a number that would be rounded never arrives", async (scene, sdk) => {
     const received = [];
     const job = await (await sdk.connect()).job("j", {

@@ -46,6 +46,41 @@ for (const renewInThread of [false, true]) {
   });
 }
 
+test("a holder that asks in doubt is told no, and the lock passes on only when its body has ended", async (scene) => {
+  const main = (client, ms) =>
+    client
+      .withLock("x", async (lock) => {
+        Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
+        const facts = [lock.held, lock.remainingMs];
+        await client.withLock("a round trip", () => {});
+        console.log(`${facts} ${await client.checkToken("x", lock.token)}`);
+      })
+      .catch(({ name }) => console.log(name));
+  const { stdout } = await scene.worker(main, { input: GRACE, dropGraceMs: GRACE }).exited;
+  expect(stdout).toBe("false,0 true\nLockLostError\n");
+});
+
+test("a body that releases by hand after a break in its stall still ends in a loss", async (scene) => {
+  const main = (client) =>
+    client
+      .withLock("x", (lock) => {
+        console.log("holding");
+        require("node:fs").readSync(0, Buffer.alloc(1));
+        return lock.release();
+      })
+      .then(
+        () => console.log("resolved"),
+        ({ name }) => console.log(name),
+      );
+  const relay = await scene.relay();
+  const worker = scene.worker(main, { via: relay, dropGraceMs: GRACE });
+  await worker.waitFor(/holding/);
+  relay.reset();
+  await (await scene.client()).acquire("x");
+  worker.child.stdin.end("\n");
+  expect((await worker.exited).stdout).toBe("holding\nLockLostError\n");
+});
+
 test("with a renewal thread too, held is false after a break while the whole process was stopped", async (scene) => {
   const main = async (client) => {
     const lock = await client.acquire("x");

@@ -64,11 +64,11 @@ export class Grant implements Lock {
   }
 
   get inDoubt(): boolean {
-    return (this.live || this.stopping) && this.#grantor.vouchedMs <= 0;
+    return this.live && this.#grantor.vouchedMs <= 0;
   }
 
   get remainingMs(): number {
-    return this.held || this.stopping ? this.sureMs : 0;
+    return this.held || (this.stopping && this.#grantor.vouchedMs > 0) ? this.sureMs : 0;
   }
 
   /** How long Redis surely keeps the grant. Reading it tells nobody of a loss. */
@@ -90,19 +90,12 @@ export class Grant implements Lock {
   }
 
   release(): Promise<void> {
-    this.#released ??= this.live || this.stopping ? this.#grantor.release(this.#id) : Promise.resolve();
-    this.#endCutoff();
-    return this.#released;
+    return this.#end(this.scoped && this.inDoubt);
   }
 
   /** Releases at the end of a scope, having first made sure whether the lock lasted that long. */
   finish(): Promise<void> {
-    const confirmed = !this.live || this.confirm();
-    if (confirmed === true) return this.release();
-    return confirmed.then((proven) => {
-      if (!proven) this.#loseIfInDoubt();
-      return this.release();
-    });
+    return this.#end(true);
   }
 
   /** `await using` reads this as its scope begins. The function raises the loss, unless the lock was released by hand. */
@@ -141,7 +134,24 @@ export class Grant implements Lock {
 
   /** The holder is about to act on the answer, and a "no" can never be taken back. */
   #loseIfInDoubt(): void {
-    if (this.inDoubt) this.#grantor.lose(this.#id, STALLED);
+    if (!this.inDoubt) return;
+    this.markStopping(lossOf(this, STALLED), this.sureMs);
+    this.announceLoss();
+  }
+
+  #end(confirmFirst: boolean): Promise<void> {
+    if (this.#released) return this.#released;
+    const confirmed = !(confirmFirst && this.live) || this.confirm();
+    if (confirmed === true) {
+      this.#released = this.live || this.stopping ? this.#grantor.release(this.#id) : Promise.resolve();
+    } else {
+      this.#released = confirmed.then((proven) => {
+        if (!proven && this.#grantor.vouchedMs <= 0) this.markLost(lossOf(this, STALLED));
+        return this.#grantor.release(this.#id);
+      });
+    }
+    this.#endCutoff();
+    return this.#released;
   }
 
   #endCutoff(): void {

@@ -82,7 +82,8 @@ export class Pulse {
 
   #beat(): void {
     this.#beats = [...this.#beats.slice(-BEATS_TO_HEAR), moment()];
-    if (this.vouchedMs <= 0) this.renew();
+    // A busy event loop has few beats, and a renewal vouches for more than those do.
+    if (this.vouchedMs < this.#spanMs * 0.7) this.renew();
     this.onBeat();
   }
 }

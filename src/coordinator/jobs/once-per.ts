@@ -24,7 +24,7 @@ export async function oncePer(caller: Caller, namespace: string, query: PeriodQu
     name,
     periodMs,
     waitedMs,
-    toleranceMs: toleranceMs(periodMs),
+    ...tolerance(periodMs),
     token: token?.toString(),
     caller: (requestId ?? token)?.toString(),
     maxMemos: 2 * caller.limits.sequences,
@@ -32,6 +32,7 @@ export async function oncePer(caller: Caller, namespace: string, query: PeriodQu
 }
 
 /** How early a run may come. Hosts' clocks differ a little, and a long period loses an hour when the clocks go forward. */
-function toleranceMs(periodMs: number): number {
-  return periodMs >= 6 * HOUR_MS ? HOUR_MS + 5 * MINUTE_MS : Math.min(periodMs / 4, MINUTE_MS);
+function tolerance(periodMs: number): { earlyMs: number; skippedMs: number } {
+  if (periodMs >= 6 * HOUR_MS) return { earlyMs: 5 * MINUTE_MS, skippedMs: HOUR_MS };
+  return { earlyMs: Math.min(periodMs / 4, MINUTE_MS), skippedMs: 0 };
 }

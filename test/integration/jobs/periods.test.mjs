@@ -57,11 +57,24 @@ for (const [title, periodMs, times, answers] of [
   ["or a quarter early, if that is less", 2 * MINUTE, minutes(0, 1.2, 1.51), [1, 0, 1]],
   ["after missed periods the count starts anew", HOUR, minutes(0, 100, 120, 160), [1, 1, 0, 1]],
   ["a daily line survives days of 23 and 25 hours", DAY, hours(0, 23, 47, 72, 96, 119), [1, 1, 1, 1, 1, 1]],
-  ["but does not run again sooner", DAY, hours(0, 1, 12, 22), [1, 0, 0, 0]],
+  [
+    "an hourly line with a long period gains that hour only once",
+    6 * HOUR,
+    hours(0, 5, 10, 11, 16, 17),
+    [1, 1, 0, 1, 0, 1],
+  ],
+  ["a daily line does not run again sooner", DAY, hours(0, 1, 12, 22), [1, 0, 0, 0]],
   ["a weekly line survives them too", 7 * DAY, hours(0, 167, 335), [1, 1, 1]],
 ]) {
   test(title, async (scene) => expect(await answersAt(scene, periodMs, times)).toEqual(answers.map(Boolean)));
 }
+
+test("a record made under the lock outlasts those who wait for it", async (scene) => {
+  const client = await scene.client();
+  await client.withLock("a", (lock) => client.oncePer("a", { periodMs: 1_000, lock }));
+  const endsAt = await scene.redis.call("ZSCORE", `tenure:{${scene.namespace}}:memo_ends`, "began:a");
+  expect(endsAt - Date.now()).toBeGreaterThan(23 * HOUR);
+});
 
 test("a record that the first release wrote still counts", async (scene) => {
   const [client, prefix] = [await scene.client(), `tenure:{${scene.namespace}}:`];

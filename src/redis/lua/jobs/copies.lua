@@ -1,9 +1,26 @@
 -- Tells a run's equal items apart, so that each gets a key of its own. The second and later copies of a text are stored
--- behind a mark with their number. The mark starts with a byte that UTF-8 text never has.
+-- with their number after them. It is written in white space, which JSON ignores, because during a rolling upgrade an
+-- older coordinator hands the item out as it is stored.
 
 local copies = {}
 
-local MARK = '\255'
+local MARK = '\r\t\r'
+
+-- In binary, lowest bit first, with a tab for 1 and a space for 0.
+local function to_blanks(number)
+  return number == 0 and '' or (number % 2 == 1 and '\t' or ' ') .. to_blanks(math.floor(number / 2))
+end
+
+local function from_blanks(blanks)
+  return tonumber((string.gsub(string.reverse(blanks), '.', { ['\t'] = '1', [' '] = '0' })), 2)
+end
+
+-- Returns the text and which copy it is.
+function copies.read(stored)
+  if string.sub(stored, -1) ~= '\t' then return stored, 1 end
+  local text, blanks = string.match(stored, '^(.*)' .. MARK .. '([ \t]+)$')
+  return text or stored, blanks and from_blanks(blanks) or 1
+end
 
 -- Returns the texts as they are to be stored. The hash at `key` counts the copies of each so far, by its digest.
 function copies.number(key, texts)
@@ -14,15 +31,8 @@ function copies.number(key, texts)
   for i, text in ipairs(texts) do
     local copy = hashes.get(seen, digests[i]) + 1
     hashes.put(seen, digests[i], copy)
-    stored[i] = copy == 1 and text or MARK .. copy .. ':' .. text
+    stored[i] = copy == 1 and copies.read(text) == text and text or text .. MARK .. to_blanks(copy)
   end
   hashes.flush(seen)
   return stored
-end
-
--- Returns the text and which copy it is.
-function copies.read(stored)
-  if string.sub(stored, 1, 1) ~= MARK then return stored, 1 end
-  local copy, text = string.match(stored, '^.(%d+):(.*)$')
-  return text, tonumber(copy)
 end

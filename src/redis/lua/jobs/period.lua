@@ -2,6 +2,9 @@
 --
 -- A period counts from when its run was due, and not from when it began, so a late run does not push out the next.
 
+-- Others may be waiting for the lock, and must still find the record when they get it.
+local LONGEST_WAIT_MS = 24 * 3600 * 1000
+
 local function last_run()
   local began, caller = string.match(memos.get('began:' .. input.name) or '', '^(%d+):(%d+)$')
   if not began then return nil end
@@ -10,13 +13,23 @@ local function last_run()
   return { began = tonumber(began), due = tonumber(due or began), caller = caller }
 end
 
+-- When the run that is asked for counts as due.
+local function due_time(last, asked)
+  local expected = last and last.due + input.periodMs or asked
+  -- The hour that the clocks skipped is only lent, or a timer that fires every hour would gain one in each period.
+  if input.skippedMs > 0 and expected - asked >= input.skippedMs - input.earlyMs then return asked + input.skippedMs end
+  -- Up to half a period late, it is the run that was expected. After that it starts the count anew.
+  return asked < expected + input.periodMs / 2 and math.min(asked, expected) or asked
+end
+
 function operations.once_per()
   if recovery.active then return refuse('RECOVERING') end
   local last, asked, period = last_run(), now - input.waitedMs, input.periodMs
   -- A retry finds its own id.
   if last and last.caller == input.caller then return { due = true } end
   -- A run that began while this caller waited has done its work too.
-  if last and (asked <= last.began or asked < last.due + period - input.toleranceMs) then return { due = false } end
+  if last and asked <= last.began then return { due = false } end
+  if last and asked < last.due + period - input.earlyMs - input.skippedMs then return { due = false } end
   if not input.caller then return { due = true } end
 
   if input.token and not holders.find(input.name, tonumber(input.token)) then
@@ -24,10 +37,8 @@ function operations.once_per()
   end
   if access.full then return refuse('STORE_FULL') end
   if not memos.have_room('began:' .. input.name, input.maxMemos) then return over_limit('sequences') end
-  -- Up to half a period late, it is the run that was due. After that it starts a new rhythm.
-  local due = last and asked < last.due + period * 1.5 and math.min(asked, last.due + period) or asked
-  local kept_ms = math.ceil(period * 1.5)
+  local kept_ms = math.ceil(period * 1.5) + (input.token and LONGEST_WAIT_MS or 0)
   memos.set('began:' .. input.name, string.format('%d:', now) .. input.caller, kept_ms)
-  memos.set('due:' .. input.name, string.format('%d:%d', now, due), kept_ms)
+  memos.set('due:' .. input.name, string.format('%d:%d', now, due_time(last, asked)), kept_ms)
   return { due = true }
 end

@@ -48,7 +48,9 @@ function runs.start(job, run)
 end
 
 function runs.discard(job, run)
-  for part in string.gmatch('items set_aside errors copies', '%S+') do redis.call('UNLINK', runs.key(job, run, part)) end
+  for part in string.gmatch('items set_aside errors copies', '%S+') do
+    redis.call('UNLINK', runs.key(job, run, part))
+  end
   hashes.put(runs_of(job), run.id, false)
 end
 
