@@ -13,12 +13,17 @@ loss_watchers = {}
 
 
 async def ask(c, call, **facts):
-    call_id, answer = c.ask(call, **facts)
+    call_id, future = c.ask(call, **facts)
     try:
-        return await asyncio.wrap_future(answer)
+        answer = await asyncio.wrap_future(future)
     except asyncio.CancelledError:
         c.say(event="aborted", callId=call_id)
-        raise
+        if not c.stubborn:
+            raise
+        answer = await asyncio.wrap_future(future)
+    if closable := c.to_close(answer):
+        await closable.close()
+    return answer.result()
 
 
 def keep(c, lock):
@@ -53,7 +58,7 @@ async def open_job(c):
         return ask(c, "produce", **p.produce_facts(claim))
 
     def consume(item, claim):
-        return ask(c, "consume", item=item, token=str(claim.token), attempt=claim.attempt)
+        return ask(c, "consume", **p.consume_facts(item, claim))
 
     work = {"produce": produce if c.produces else None, "consume": consume if c.consumes else None}
     return await c.client.job(c.name, **c.job_options(), **work)
@@ -64,7 +69,7 @@ async def lock_operation(c):
         case "connect":
             p.objects[c.id] = await tenure.aio.Client(**c.client_options()).connect()
         case "close":
-            await c.client.close()
+            await c.client.close(p.seconds(c.timeoutMs))
         case "acquire":
             return keep(c, await c.client.acquire(c.names, **c.kind(), **c.wait()))
         case "try":
@@ -105,7 +110,7 @@ async def lock_operation(c):
 async def work_operation(c):
     match c.op:
         case "oncePer":
-            return {"due": await c.client.once_per(c.name, p.seconds(c.periodMs), lock=c.lock)}
+            return {"due": await c.client.once_per(c.name, **c.period_options())}
         case "next":
             sequence = c.client.sequence(c.name, seed=lambda: ask(c, "seed"))
             return {"first": str((await sequence.next_block(c.count or 1)).start)}

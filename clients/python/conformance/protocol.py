@@ -7,6 +7,7 @@ import sys
 import threading
 from concurrent.futures import Future
 from contextlib import closing
+from datetime import datetime, timedelta, timezone
 
 import tenure
 from tenure import fence
@@ -58,12 +59,24 @@ class Command:
         self.say(error={"kind": KINDS.get(type(error), "other"), "message": str(error), **retry})
 
     def ask(self, call, **facts):
-        """Returns the call's id and the future of its answer."""
+        """Returns the call's id and the future of its answer, which is a command."""
         call_id = next(call_ids)
         answer = answers[call_id] = Future()
         answer.set_running_or_notify_cancel()
         self.say(call=call, callId=call_id, **facts)
         return call_id, answer
+
+    def to_close(self, answer):
+        return {"close": self.client, "closeJob": objects.get(self.id)}.get(answer.then)
+
+    def result(self):
+        if self.error:
+            raise UserError(self.error)
+        return self.value
+
+    def period_options(self):
+        due_at = self.waitedMs and datetime.now(timezone.utc) - timedelta(milliseconds=self.waitedMs)
+        return {"period": seconds(self.periodMs), "lock": self.lock, "due_at": due_at or None, "peek": bool(self.peek)}
 
     def client_options(self):
         return {
@@ -87,6 +100,9 @@ class Command:
     def job_options(self):
         return {
             "schedule": self.schedule,
+            "dialect": self.dialect,
+            "clear_schedule": bool(self.clearSchedule),
+            "catch_up": seconds(self.catchUpMs),
             "time_zone": self.timeZone,
             "batch_size": self.batchSize or 10,
             "concurrency": self.concurrency or 1,
@@ -100,10 +116,8 @@ def commands():
         command = Command(json.loads(line))
         if command.op != "answer":
             yield command
-        elif command.error:
-            answers.pop(command.callId).set_exception(UserError(command.error))
         else:
-            answers.pop(command.callId).set_result(command.value)
+            answers.pop(command.callId).set_result(command)
 
 
 def seconds(ms):
@@ -131,6 +145,11 @@ def produce_facts(claim):
     return {"runId": claim.run.id, "key": claim.run.key, "scheduledAt": at, "attempt": claim.attempt}
 
 
+def consume_facts(item, claim):
+    facts = {"key": claim.key, "token": str(claim.token), "attempt": claim.attempt}
+    return {"item": item, "json": json.dumps(item), **facts}
+
+
 def guard(c, variant):
     """The sync driver uses psycopg 3, and the asyncio driver psycopg2, so that the suite covers both."""
     where = {"host": "127.0.0.1", "port": c.database["port"], "user": c.database["user"]}
@@ -144,6 +163,6 @@ def guard(c, variant):
         if c.op == "pruneFence":
             return {"count": fence.prune_fence(connection, unused=seconds(c.unusedMs))}
         row = c.row and fence.Row(c.row["table"], {"id": c.row["id"]})
-        with fence.fenced(connection, fence.Token(c.name, c.token), row=row) as cursor:
+        with fence.fenced(connection, c.lock or fence.Token(c.name, c.token), row=row) as cursor:
             cursor.execute(c.sql)
-            c.ask("body")[1].result()
+            c.ask("body")[1].result().result()

@@ -27,8 +27,11 @@ def when_lost(holding, tell, over):
 
 def ask(c, call, holding, **facts):
     call_id, answer = c.ask(call, **facts)
-    when_lost(holding, lambda: c.say(event="aborted", callId=call_id), answer.done)
-    return answer.result()
+    if holding:
+        when_lost(holding, lambda: c.say(event="aborted", callId=call_id), answer.done)
+    if closable := c.to_close(answer.result()):
+        closable.close()
+    return answer.result().result()
 
 
 def keep(c, lock):
@@ -72,7 +75,7 @@ def inspect(c):
 
 
 def take(c):
-    sequence = c.client.sequence(c.name, seed=lambda: c.ask("seed")[1].result())
+    sequence = c.client.sequence(c.name, seed=lambda: ask(c, "seed", None))
     return {"first": str(sequence.next_block(c.count or 1).start)}
 
 
@@ -81,7 +84,7 @@ def job(c):
         return ask(c, "produce", claim, **p.produce_facts(claim))
 
     def consume(item, claim):
-        ask(c, "consume", claim, item=item, token=str(claim.token), attempt=claim.attempt)
+        ask(c, "consume", claim, **p.consume_facts(item, claim))
 
     work = {"produce": produce if c.produces else None, "consume": consume if c.consumes else None}
     p.objects[c.id] = c.client.job(c.name, **c.job_options(), **work)
@@ -119,7 +122,7 @@ def cycles(c):
 
 OPERATIONS = {
     "connect": connect,
-    "close": lambda c: c.client.close(),
+    "close": lambda c: c.client.close(p.seconds(c.timeoutMs)),
     "acquire": lambda c: keep(c, c.client.acquire(c.names, **c.kind(), **c.wait(), cancel=c.cancel)),
     "try": lambda c: keep(c, c.client.try_acquire(c.names, **c.kind())),
     "scope": scope,
@@ -134,7 +137,7 @@ OPERATIONS = {
     "inspect": inspect,
     "checkToken": lambda c: {"current": c.client.check_token(c.name, int(c.token))},
     "revoke": lambda c: {"tokens": p.tokens(c.client.revoke(c.name, token=c.token and int(c.token)))},
-    "oncePer": lambda c: {"due": c.client.once_per(c.name, p.seconds(c.periodMs), lock=c.lock)},
+    "oncePer": lambda c: {"due": c.client.once_per(c.name, **c.period_options())},
     "next": take,
     "job": job,
     "trigger": trigger,

@@ -73,7 +73,7 @@ def test_an_async_consumer_is_a_failure_and_not_work_done(client):
     async def consume(item, claim):
         pass
 
-    with client.job("j", consume=consume, max_attempts=1) as job:
+    with client.job("j", consume=lambda *given: consume(*given), max_attempts=1) as job:
         assert job.wait(job.trigger(items=[1]).id).state == "failed"
         assert "tenure.aio" in next(job.set_aside()).error
 

@@ -40,7 +40,8 @@ describe.runIf(chosenSdks().includes("python"))("python", () => {
     for (const [, code] of readFileSync(join(cwd, "README.md"), "utf8").matchAll(/^```python\n(.*?)^```/gms))
       outputs.push((await outputOf(python(scene, ["-c", code]))).replace(/\d+/, "N"));
     const saving = "saving with token N\n";
-    expect(outputs).toEqual([saving, saving, "gave up\n", "hello north\nhello south\nsucceeded\n", ""]);
+    const stopped = "stopping, and the lock has not passed on\nstopped\n";
+    expect(outputs).toEqual([saving, saving, "gave up\n", stopped, "hello north\nhello south\nsucceeded\n", ""]);
     expect((await pool.query("SELECT balance FROM account")).rows).toEqual([{ balance: 1 }]);
   });
 

@@ -33,6 +33,11 @@ def check_count(option: str, count: object, most: int = 2**31 - 1) -> None:
         raise InvalidArgumentError(f"{option} must be a whole number from 1 to {most}, not {count!r}")
 
 
+def check_switch(option: str, value: object) -> None:
+    if not isinstance(value, bool):
+        raise InvalidArgumentError(f"{option} must be True or False, not {value!r}")
+
+
 def check_function(option: str, function: object) -> None:
     if function is not None and not callable(function):
         raise InvalidArgumentError(f"{option} must be a function, not {type(function).__name__}")
@@ -60,7 +65,7 @@ def check_short_name(name: object) -> None:
 
 
 def check_token(token: object) -> None:
-    if not isinstance(token, int) or not -(2**63) <= token < 2**63:
+    if not isinstance(token, int) or isinstance(token, bool) or not -(2**63) <= token < 2**63:
         raise InvalidArgumentError(f"a token must be an integer of up to 64 bits, not {token!r}")
 
 

@@ -1,4 +1,6 @@
+import sys
 from collections.abc import Callable
+from queue import Empty, SimpleQueue
 
 from .errors import InvalidArgumentError, WaitCancelledError
 
@@ -35,6 +37,27 @@ class Stop(Flag):
     def __init__(self, error: Callable[[], Exception]) -> None:
         super().__init__()
         self.error = error
+
+
+def block(*flags: Flag, timeout: float | None = None) -> None:
+    """Blocks the thread until any flag is set, or the time is up."""
+    # A finalizer can get here after the interpreter has stopped the threads that would ring.
+    if sys.is_finalizing():
+        return
+    bell: SimpleQueue[None] = SimpleQueue()
+
+    def ring() -> None:
+        bell.put(None)
+
+    try:
+        for flag in flags:
+            flag.listen(ring)
+        bell.get(timeout=timeout)
+    except Empty:
+        pass
+    finally:
+        for flag in flags:
+            flag.ignore(ring)
 
 
 def raise_if_stopped(*stops: Stop) -> None:

@@ -2,6 +2,7 @@
 
 from typing import Any, NoReturn
 
+from ._closing import begin_scope
 from ._lease.grant import Grant
 from ._session import Session
 from .records import RunRef
@@ -15,7 +16,7 @@ class Tenancy:
 
     @property
     def held(self) -> bool:
-        """Read from the clock each time. Once false, it stays false."""
+        """Once false, it stays false. Just after this process has stalled, it waits a moment to know."""
         return self._grant.held
 
     def check(self) -> None:
@@ -47,36 +48,56 @@ class BaseLock(Tenancy):
         return self._grant.token
 
     @property
+    def exclusive(self) -> bool:
+        """False if others may hold the lock at the same time. The token then fences nothing."""
+        return self._grant.exclusive
+
+    @property
     def remaining(self) -> float:
-        """For how many seconds nobody else can be granted the lock. After a revocation, the time left to stop."""
+        """For how many seconds nobody else can be granted the lock. Once revoked or closed, the time left to stop."""
         return self._grant.remaining
 
     def __repr__(self) -> str:
         return f"<tenure lock {self.name!r}, token {self.token}>"
 
     def _enter(self) -> None:
-        if not self.held:
+        try:
+            begin_scope(self._grant)
+            self.check()
+        except BaseException:
             self._grant.release()
-            raise self._grant.lost.error()
+            raise
 
     async def _exit(self, error: BaseException | None) -> None:
-        released_by_hand = self._grant.released
-        await self._session.release(self._grant)
-        if self._grant.cause and not released_by_hand and error is None:
+        judged = error is None and not self._grant.released
+        try:
+            if judged:
+                await self._session.confirm(self._grant)
+            lost = judged and not self.held and self._grant.cause is not None
+        finally:
+            await self._session.release(self._grant)
+        if lost:
             raise self._grant.lost.error()
 
 
 class BaseClaim(Tenancy):
     """A worker's right to produce a run or to consume an item."""
 
-    def __init__(self, grant: Grant, lost: Any, run: RunRef, token: int, attempt: int) -> None:
+    def __init__(self, grant: Grant, lost: Any, run: RunRef, token: int, attempt: int, key: str | None) -> None:
         super().__init__(grant)
-        self._lost = lost
+        self._lost, self._key = lost, key
         self.run = run
         self.token = token
-        """Higher than that of every earlier claim on the same work. Pass it to storage with each write."""
+        """Higher than that of every earlier claim on the same work, so storage can refuse a replaced worker."""
         self.attempt = attempt
         """From 1."""
+
+    @property
+    def key(self) -> str:
+        """The same on every delivery of this item, and on no other. Store it with the result, to skip a repeat."""
+        if self._key is None:
+            raise AttributeError("only an item's claim has a key; in produce, use claim.run.id")
+        return self._key
 
     @staticmethod
     def _event_for(grant: Grant) -> object:

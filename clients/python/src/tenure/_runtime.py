@@ -9,12 +9,14 @@ import inspect
 import sys
 import threading
 from collections import deque
-from collections.abc import AsyncGenerator, Callable, Coroutine, Generator, Iterator
+from collections.abc import AsyncGenerator, AsyncIterable, Callable, Coroutine, Generator, Iterable, Iterator
+from concurrent.futures import Future
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
-from queue import Empty, SimpleQueue
 from typing import Any, Protocol, TypeVar
 
-from ._flag import Flag, Stop
+from ._checks import check_function
+from ._deferred import refuse_async, refuse_generator
+from ._flag import Flag, Stop, block
 from ._reactor import log
 from .errors import InvalidArgumentError
 
@@ -22,11 +24,16 @@ T = TypeVar("T")
 
 
 class Runtime(Protocol):
+    blocks_thread: bool
+
     async def wait(self, *flags: Flag, timeout: float | None = None) -> None:
         """Returns when any flag is set, or the time is up."""
 
     async def call(self, function: Callable[..., Any], *arguments: object) -> Any:
         """Runs a user's function."""
+
+    async def complete(self, function: Callable[..., Any], *arguments: object) -> Any:
+        """Runs a user's function, and waits for any future that it returns."""
 
     def notify(self, listener: Callable[[T], object], news: T) -> None:
         """Runs a user's listener later, apart from the client's own work."""
@@ -38,6 +45,14 @@ class Runtime(Protocol):
 
     def must_propagate(self, error: BaseException) -> bool:
         """Whether an error from a user's function asks the worker itself to end."""
+
+
+def check_callback(runtime: Runtime, option: str, function: object, may_yield: bool = False) -> None:
+    check_function(option, function)
+    if runtime.blocks_thread:
+        refuse_async(option, function)
+    if not may_yield:
+        refuse_generator(option, function)
 
 
 def run(work: Coroutine[Any, Any, T]) -> T:
@@ -60,39 +75,35 @@ def iterate(source: AsyncGenerator[T, None]) -> Generator[T, None, None]:
         run(source.aclose())
 
 
+def _refuse_async_result(result: object) -> object:
+    if inspect.iscoroutine(result):
+        result.close()
+    if inspect.isawaitable(result) or (isinstance(result, AsyncIterable) and not isinstance(result, Iterable)):
+        raise InvalidArgumentError("an async function needs tenure.aio.Client")
+    return result
+
+
 class Blocking:
+    blocks_thread = True
+
     def __init__(self) -> None:
         self._news: deque[Callable[[], object]] = deque(maxlen=1000)
         self._notifying = threading.Lock()
 
     async def wait(self, *flags: Flag, timeout: float | None = None) -> None:
-        # A finalizer can get here after the interpreter has stopped the threads that would ring.
-        if sys.is_finalizing():
-            return
-        bell: SimpleQueue[None] = SimpleQueue()
-
-        def ring() -> None:
-            bell.put(None)
-
-        try:
-            for flag in flags:
-                flag.listen(ring)
-            bell.get(timeout=timeout)
-        except Empty:
-            pass
-        finally:
-            for flag in flags:
-                flag.ignore(ring)
+        block(*flags, timeout=timeout)
 
     async def call(self, function: Callable[..., Any], *arguments: object) -> Any:
+        return _refuse_async_result(function(*arguments))
+
+    async def complete(self, function: Callable[..., Any], *arguments: object) -> Any:
         result = function(*arguments)
-        if inspect.iscoroutine(result):
-            result.close()
-            raise InvalidArgumentError("an async function needs tenure.aio.Client")
-        return result
+        while isinstance(result, Future):
+            result = result.result()
+        return _refuse_async_result(result)
 
     def notify(self, listener: Callable[[T], object], news: T) -> None:
-        self._news.append(lambda: listener(news))
+        self._news.append(lambda: _refuse_async_result(listener(news)))
         if self._notifying.acquire(blocking=False):
             threading.Thread(target=self._deliver, name="tenure listeners", daemon=True).start()
 
@@ -130,6 +141,8 @@ def on_loop(action: Callable[[], object]) -> Callable[[], None]:
 
 
 class Asyncio:
+    blocks_thread = False
+
     def __init__(self) -> None:
         self._loop: asyncio.AbstractEventLoop | None = None
         self._tasks: set[asyncio.Task[None]] = set()
@@ -157,6 +170,12 @@ class Asyncio:
     async def call(self, function: Callable[..., Any], *arguments: object) -> Any:
         result = function(*arguments)
         return await result if inspect.isawaitable(result) else result
+
+    async def complete(self, function: Callable[..., Any], *arguments: object) -> Any:
+        result = function(*arguments)
+        while inspect.isawaitable(result) or isinstance(result, Future):
+            result = await (asyncio.wrap_future(result) if isinstance(result, Future) else result)
+        return result
 
     def notify(self, listener: Callable[[T], object], news: T) -> None:
         async def deliver() -> None:

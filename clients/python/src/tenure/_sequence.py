@@ -4,7 +4,9 @@ from contextlib import suppress
 from decimal import Decimal
 
 from ._checks import check_count, check_short_name, to_duration
+from ._closing import begin_scope
 from ._flag import Flag, Stop
+from ._runtime import check_callback
 from ._session import Session, Sessions
 from .errors import InvalidArgumentError, LockLostError
 from .gen.sequence_pb2 import NextRequest, NextResponse
@@ -18,6 +20,7 @@ class Counter:
         check_short_name(name)
         if not callable(seed):
             raise InvalidArgumentError("a sequence needs seed, a function that reads the highest value in use")
+        check_callback(sessions.current.runtime, "seed", seed)
         self.name, self._sessions, self._read_highest, self._idle = name, sessions, seed, to_duration("idle", idle)
 
     async def take(self, count: int, *stops: Stop) -> range:
@@ -51,11 +54,12 @@ class Counter:
     ) -> NextResponse:
         grant = await session.acquire(unseeded.seed_lock, *stops)
         try:
+            begin_scope(grant)
             answer = await self._ask(session, count, None, stops)
             if not answer.seed_lock:
                 return answer
             with session.runtime.interrupted_by(session.calls.closed):
-                highest = self._to_seed(await session.runtime.call(self._read_highest))
+                highest = self._to_seed(await session.runtime.complete(self._read_highest))
             with suppress(LockLostError):
                 return await self._ask(session, count, NextRequest.Seed(highest=highest, token=grant.token), stops)
             return unseeded

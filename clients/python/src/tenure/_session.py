@@ -6,18 +6,20 @@ import weakref
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 
-from ._checks import check_function, to_names
+from ._checks import check_seconds, to_names
+from ._closing import CLOSE_TIMEOUT, Closing
 from ._connection import transport
 from ._connection.calls import Calls
 from ._connection.carrier import carrier
 from ._connection.endpoints import Endpoints
 from ._connection.settings import Settings
-from ._flag import Flag, Stop, raise_if_stopped
+from ._flag import Flag, Stop, block, raise_if_stopped
+from ._lease.deadline import now
 from ._lease.grant import Grant
 from ._lease.lease import Lease
 from ._lease.request import Request, kind_of
 from ._reactor import Reactor, this_process
-from ._runtime import Blocking, Runtime, run
+from ._runtime import Runtime, check_callback
 from .errors import DeniedError, LockBusyError, TenureError, UnavailableError
 from .gen.admin_pb2 import ListLocksRequest, ListLocksResponse
 from .records import QueueStatus
@@ -30,12 +32,14 @@ _sessions: "weakref.WeakSet[Session]" = weakref.WeakSet()
 
 class Session:
     def __init__(self, settings: Settings, runtime: Runtime) -> None:
+        check_callback(runtime, "on_disconnected", settings.on_disconnected)
         self.runtime, self.reactor = runtime, Reactor()
         endpoints = Endpoints(settings)
         self.calls = Calls(endpoints, self.reactor, runtime)
         self.lease = Lease(self.reactor, endpoints, settings, self._report)
         # Those under way, so that a client's many callers put one request in the seed lock's queue.
         self.seedings: dict[str, Flag] = {}
+        self._closing = Closing(self.reactor, self.lease)
         self._on_disconnected = settings.on_disconnected
         self._answered = Flag()
         self._first_error: TenureError | None = None
@@ -60,7 +64,7 @@ class Session:
             if error.reason != "PERMISSION_DENIED" or not await self._may_read():
                 raise error
         except BaseException:
-            self._begin_close()
+            self._begin_close(CLOSE_TIMEOUT)
             raise
 
     async def acquire(
@@ -76,7 +80,7 @@ class Session:
         on_queued: Callable[[QueueStatus], object] | None = None,
     ) -> Grant:
         names = to_names(name)
-        check_function("on_queued", on_queued)
+        check_callback(self.runtime, "on_queued", on_queued)
         request = Request(names, kind_of(names, shared, limit, weight, max_hold, value), timeout)
         await self._await_carrier(*stops)
         self.calls.check(*stops)
@@ -116,19 +120,26 @@ class Session:
         if grant.release():
             await self.runtime.wait(grant.gone)
 
-    async def close(self) -> None:
-        await self.runtime.wait(self._begin_close())
+    async def confirm(self, grant: Grant) -> None:
+        """Returns once `held` can say whether the grant has lasted until now."""
+        moment, done = now(), Flag()
+        if grant.live and not self.lease.liveness.pulse.proves(moment):
+            self.reactor.post(lambda: self.lease.confirm(moment, done))
+            await self.runtime.wait(done, grant.lost, grant.ended)
 
-    def _begin_close(self) -> Flag:
-        done = Flag()
+    async def close(self, timeout: float) -> None:
+        self._begin_close(timeout)
+        await self.runtime.wait(self._closing.told)
+        if not self._closing.awaits_caller(self.runtime.blocks_thread):
+            await self.runtime.wait(self._closing.done)
 
-        def close() -> None:
+    def _begin_close(self, timeout: float) -> None:
+        def begin() -> None:
             self.calls.closed.set()
-            self.lease.close(done)
+            self._closing.begin(timeout)
             self.calls.endpoints.discard()
 
-        self.reactor.post(close)
-        return done
+        self.reactor.post(begin)
 
     def leave(self) -> Flag:
         done = Flag()
@@ -181,10 +192,11 @@ class Sessions:
                 session.calls.closed.set()
         return session
 
-    async def close(self) -> None:
+    async def close(self, timeout: float | None = None) -> None:
+        check_seconds("timeout", timeout)
         self._closed = True
         if session := self._by_process.get(this_process()):
-            await session.close()
+            await session.close(CLOSE_TIMEOUT if timeout is None else timeout)
 
 
 @atexit.register
@@ -192,4 +204,4 @@ def _leave() -> None:
     """Lets the last releases out, such as that of a wait which a KeyboardInterrupt has just ended."""
     busy = [session for session in list(_sessions) if not session.reactor.inherited and not session.reactor.idle]
     for done in [session.leave() for session in busy]:
-        run(Blocking().wait(done, timeout=LEAVING))
+        block(done, timeout=LEAVING)

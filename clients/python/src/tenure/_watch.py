@@ -2,9 +2,10 @@ from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 
 from ._admin import leader_of, to_lock_info
-from ._checks import check_function, check_name, check_text
+from ._checks import check_name, check_text
 from ._connection.calls import Calls, Exchange
 from ._flag import Stop
+from ._runtime import check_callback
 from .errors import ClientClosedError, InvalidArgumentError, LimitExceededError, TenureError, UnavailableError
 from .gen.lock_pb2 import WatchRequest, WatchResponse
 from .records import Leader, LockInfo
@@ -21,7 +22,7 @@ async def watch(
     if (name is None) == (prefix is None):
         raise InvalidArgumentError("a watch takes either a name or a prefix")
     check_name(name) if prefix is None else check_text("a prefix", prefix, 0, 512)
-    check_function("on_interrupted", on_interrupted)
+    check_callback(calls.runtime, "on_interrupted", on_interrupted)
     calls.check(*stops)
     request, known, failures = WatchRequest(name=name, prefix=prefix), _Known(name), 0
     while True:

@@ -103,6 +103,8 @@ class JobInfo:
     failed_runs: int
     current: RunInfo | None
     last: RunInfo | None
+    dialect: str
+    """As given with the schedule, or empty."""
 
 
 @dataclass(frozen=True)
@@ -115,4 +117,7 @@ class Triggered:
 @dataclass(frozen=True)
 class SetAsideItem:
     item: Any
+    """None if `text` cannot be read exactly."""
     error: str
+    text: str
+    """The item as it was queued, in JSON."""

@@ -22,6 +22,8 @@ FIRST_BACKOFF = 0.04
 MAX_BACKOFF = 1.0
 MOST_UNREAD_BYTES = 32 * 2**20
 
+# A function makes the request afresh for each attempt.
+Request = Message | Callable[[], Message]
 Response = TypeVar("Response", bound=Message)
 Entry = TypeVar("Entry", LockInfo, JobInfo)
 
@@ -108,13 +110,14 @@ class Calls:
         self.endpoints, self.reactor, self.runtime = endpoints, reactor, runtime
         self.closed = Stop(ClientClosedError)
 
-    async def once(self, method: str, request: Message, answer: type[Response], *stops: Stop) -> Response:
+    async def once(self, method: str, request: Request, answer: type[Response], *stops: Stop) -> Response:
         """Tries each address in turn until one can answer."""
         left = len(self.endpoints.addresses)
         while True:
             self.check(*stops)
+            message = request if isinstance(request, Message) else request()
             try:
-                with Exchange(self, method, "unary", request) as exchange:
+                with Exchange(self, method, "unary", message) as exchange:
                     return answer.FromString(await exchange.read(*stops))
             except UnavailableError as error:
                 left -= 1
@@ -122,7 +125,7 @@ class Calls:
                     raise
 
     async def patiently(
-        self, method: str, request: Message, answer: type[Response], *stops: Stop, timeout: float | None = None
+        self, method: str, request: Request, answer: type[Response], *stops: Stop, timeout: float | None = None
     ) -> Response:
         """Waits out an outage or a recovery. After `timeout` it raises the reason why the service is unavailable."""
         until, failures = time.monotonic() + (math.inf if timeout is None else timeout), itertools.count()

@@ -67,6 +67,11 @@ class Link:
     def ready(self) -> bool:
         return self._current is not None and self._current.opened
 
+    @property
+    def failing(self) -> bool:
+        """Whether every address has been tried in vain since a stream was last ready."""
+        return self._rounds > 0
+
     def wake(self) -> None:
         if not self._current and not self._retry_timer:
             self._attempt()
@@ -74,6 +79,11 @@ class Link:
     def send(self, frame: LeaseRequest) -> None:
         if self._current:
             self._current.send(frame)
+
+    def renew(self) -> None:
+        """Sends a keepalive ahead of its time. A stream that is not open yet renews by opening."""
+        if self._current and self._current.opened:
+            self._current.keep_alive()
 
     def resume(self) -> None:
         """Has the coordinator restate the lease, on a new stream."""

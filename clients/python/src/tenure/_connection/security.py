@@ -4,7 +4,9 @@ import ssl
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
+from .._checks import check_text
 from ..errors import InvalidArgumentError
 from .transport import Credentials
 
@@ -46,6 +48,8 @@ class Security:
         self._cert = _path(given.cert_file, "TENURE_TLS_CLIENT_CERT")
         self._key = _path(given.key_file, "TENURE_TLS_CLIENT_KEY")
         self._name = given.server_name or os.environ.get("TENURE_TLS_SERVER_NAME") or None
+        if self._name:
+            check_text("server_name", self._name, 1, 255)
         if not (option or _switched_on("TENURE_TLS") or self._ca or self._cert or self._key or self._name):
             return
         if bool(self._cert) != bool(self._key):
@@ -80,21 +84,31 @@ class Security:
         return "it may need a client certificate: set TENURE_TLS_CLIENT_CERT and TENURE_TLS_CLIENT_KEY"
 
     def _load(self) -> None:
-        ca, cert, key = (path.read_bytes() if path else None for path in (self._ca, self._cert, self._key))
+        files = [path.read_bytes() if path else None for path in (self._ca, self._cert, self._key)]
+        # `cat` joins files that lack a last newline like this, and OpenSSL then reads neither.
+        ca, cert, key = (pem and pem.replace(b"----------BEGIN", b"-----\n-----BEGIN") for pem in files)
         credentials = Credentials(ca, cert, key, self._name)
         if credentials == self._loaded:
             return
         # gRPC would only log what is wrong with the files, and then fail to connect.
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        if self._ca:
-            context.load_verify_locations(self._ca)
-        if self._cert:
+        if ca is not None:
+            # Comments in a bundle need not be ASCII, and an empty text would count as none given.
+            context.load_verify_locations(cadata=ca.decode("ascii", "ignore") + "\n")
+        if cert and key and [cert, key] != files[1:]:
+            # `ssl` reads a chain only from a file.
+            with TemporaryDirectory() as private:
+                Path(private, "chain").write_bytes(cert + b"\n" + key)
+                context.load_cert_chain(Path(private, "chain"), password="")
+        elif self._cert:
             context.load_cert_chain(self._cert, self._key, password="")
         self._loaded = credentials
 
 
 def _path(given: str | os.PathLike[str] | None, variable: str) -> Path | None:
     path = given or os.environ.get(variable)
+    if not isinstance(path, str | os.PathLike | None):
+        raise InvalidArgumentError(f"TLS options take a file's path, not {type(path).__name__}")
     # The error for a missing file would quote the private key.
     if "-----BEGIN" in str(path):
         raise InvalidArgumentError("TLS options take a file's path, not its contents")

@@ -2,7 +2,7 @@ import os
 import re
 from collections.abc import Callable, Sequence
 
-from .._checks import check_function, check_text, to_duration
+from .._checks import check_text, to_duration
 from ..errors import InvalidArgumentError, TenureError
 from .security import Security, Tls, authorization_for
 
@@ -39,7 +39,6 @@ class Settings:
         if authorization := authorization_for(api_key):
             self.metadata.append(("authorization", authorization))
         check_text("a label", label, 0, 256)
-        check_function("on_disconnected", on_disconnected)
         self.label, self.on_disconnected = label, on_disconnected
         self.ttl, self.drop_grace = to_duration("ttl", ttl), to_duration("drop_grace", drop_grace)
         self.security = Security(tls)

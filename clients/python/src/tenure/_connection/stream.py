@@ -59,6 +59,12 @@ class Stream:
         self._answers_owed += len(frame.acquires) + len(frame.releases)
         self._call.write(frame.SerializeToString())
 
+    def keep_alive(self) -> None:
+        sent_at = now()
+        self._keep_alives += 1
+        self.send(LeaseRequest(keep_alive=self._keep_alives))
+        self._unanswered[self._keep_alives] = sent_at
+
     def close(self, on_closed: Callable[[bool], None]) -> None:
         """Ends the lease, and then says whether the coordinator agreed, so that the channel is fit for reuse."""
         self._detach()
@@ -111,14 +117,11 @@ class Stream:
             self._silence_timer.cancel()
             self._silence_timer = None
         # The first one confirms the resume.
-        self._keep_alive()
+        self._keep_renewing()
 
-    def _keep_alive(self) -> None:
-        sent_at = now()
-        self._keep_alives += 1
-        self.send(LeaseRequest(keep_alive=self._keep_alives))
-        self._unanswered[self._keep_alives] = sent_at
-        self._keep_alive_timer = self._reactor.after(self._interval, self._keep_alive)
+    def _keep_renewing(self) -> None:
+        self.keep_alive()
+        self._keep_alive_timer = self._reactor.after(self._interval, self._keep_renewing)
 
     def _restart_silence(self) -> None:
         self._silent_steps = 0

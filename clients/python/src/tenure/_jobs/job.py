@@ -1,5 +1,4 @@
 import itertools
-import json
 import uuid
 from collections.abc import AsyncGenerator, Iterable
 
@@ -11,10 +10,18 @@ from .._session import Sessions
 from ..errors import InvalidArgumentError, NotFoundError, WaitCancelledError
 from ..gen import job_pb2 as wire
 from ..records import RunInfo, SetAsideItem, Triggered
-from .items import encode_item, is_list
+from .codec import decode_item, encode_item
+from .items import is_list
 from .plan import Plan
 from .queries import to_run_info
 from .worker import Worker, running_worker
+
+
+def _decode_or_none(text: str) -> object:
+    try:
+        return decode_item(text)
+    except InvalidArgumentError:
+        return None
 
 
 class JobHandle:
@@ -29,6 +36,7 @@ class JobHandle:
 
     async def open(self, claim: type[BaseClaim], *stops: Stop) -> "JobHandle":
         session, plan = self._sessions.current, self._plan
+        plan.check_callbacks(session.runtime)
         if definition := plan.definition():
             answer = await session.calls.patiently("JobService/DefineJob", definition, wire.DefineJobResponse, *stops)
             for _ in range(plan.concurrency if plan.produce or plan.consume else 0):
@@ -73,7 +81,7 @@ class JobHandle:
         request = wire.ListSetAsideRequest(name=self.name, run_id=run_id)
         while (page := await self._calls.once("JobService/ListSetAside", request, wire.ListSetAsideResponse)).items:
             for item in page.items:
-                yield SetAsideItem(json.loads(item.text), item.error)
+                yield SetAsideItem(_decode_or_none(item.text), item.error, item.text)
             request.run_id = page.run_id
             request.offset += len(page.items)
 

@@ -1,9 +1,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
-from .._checks import check_count, check_function, check_short_name, check_text, to_duration
+from .._checks import check_count, check_short_name, check_switch, check_text, to_duration
+from .._runtime import Runtime, check_callback
 from ..gen.job_pb2 import DefineJobRequest
+
+Dialect = Literal["cron", "spring", "quartz"]
 
 
 @dataclass(frozen=True)
@@ -12,6 +15,8 @@ class Plan:
 
     name: str
     schedule: str | None
+    dialect: Dialect | None
+    clear_schedule: bool
     time_zone: str | None
     catch_up: float | None
     max_attempts: int | None
@@ -24,29 +29,32 @@ class Plan:
 
     def __post_init__(self) -> None:
         check_short_name(self.name)
-        for option, text in (("schedule", self.schedule), ("time_zone", self.time_zone)):
+        for option, text in (("schedule", self.schedule), ("dialect", self.dialect), ("time_zone", self.time_zone)):
             if text is not None:
                 check_text(option, text, 1, 1000)
         if self.max_attempts is not None:
             check_count("max_attempts", self.max_attempts, 1000)
         check_count("batch_size", self.batch_size, 1000)
         check_count("concurrency", self.concurrency, 1000)
-        for option in ("produce", "consume", "on_error"):
-            check_function(option, getattr(self, option))
+        check_switch("clear_schedule", self.clear_schedule)
+
+    def check_callbacks(self, runtime: Runtime) -> None:
+        check_callback(runtime, "produce", self.produce, may_yield=True)
+        check_callback(runtime, "consume", self.consume)
+        check_callback(runtime, "on_error", self.on_error)
 
     def definition(self) -> DefineJobRequest | None:
-        """None if the options only refer to the job."""
-        settings = (self.schedule, self.time_zone, self.catch_up, self.max_attempts, self.backoff)
-        # A process that only consumes must not erase the schedule that the producers give.
-        keep_settings = not self.produce and all(setting is None for setting in settings)
-        if keep_settings and not self.consume:
+        """None if the options only refer to the job. A setting that is left out keeps its stored value."""
+        settings = (self.schedule, self.dialect, self.time_zone, self.catch_up, self.max_attempts, self.backoff)
+        if not (self.produce or self.consume or self.clear_schedule) and all(each is None for each in settings):
             return None
         return DefineJobRequest(
             name=self.name,
             schedule=self.schedule,
+            dialect=self.dialect,
+            clear_schedule=self.clear_schedule,
             time_zone=self.time_zone,
             catch_up=to_duration("catch_up", self.catch_up),
             max_attempts=self.max_attempts,
             backoff=to_duration("backoff", self.backoff),
-            keep_settings=keep_settings,
         )

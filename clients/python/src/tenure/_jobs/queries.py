@@ -1,20 +1,42 @@
+import secrets
+import time
 from collections.abc import AsyncGenerator
 from datetime import datetime, timezone
 from typing import Any
 
-from .._checks import check_name, check_token, to_duration
+from .._checks import YEAR, check_name, check_switch, check_token, to_duration
 from .._connection.calls import Calls
 from .._flag import Stop
+from ..errors import InvalidArgumentError
 from ..gen import job_pb2 as wire
 from ..records import JobInfo, Owner, RunInfo
 
 
-async def once_per(calls: Calls, name: str, period: float, token: int | None, *stops: Stop) -> bool:
+async def once_per(
+    calls: Calls, name: str, period: float, lock: object, due_at: datetime | None, peek: bool, *stops: Stop
+) -> bool:
     check_name(name)
-    if token is not None:
+    check_switch("peek", peek)
+    if period is None:
+        raise InvalidArgumentError("period must be a number of seconds, not None")
+    if not isinstance(due_at, datetime | None):
+        raise InvalidArgumentError(f"due_at must be a datetime, not {type(due_at).__name__}")
+    token = getattr(lock, "token", None)
+    if lock is not None:
         check_token(token)
-    request = wire.OncePerRequest(name=name, period=to_duration("period", period), token=token)
-    return (await calls.patiently("JobService/OncePer", request, wire.OncePerResponse, *stops)).due
+    request = wire.OncePerRequest(
+        name=name,
+        period=to_duration("period", period),
+        token=None if peek else token,
+        request_id=0 if peek else secrets.randbits(64) | 1,
+    )
+
+    def as_of_now() -> wire.OncePerRequest:
+        if due_at:
+            request.waited.FromMilliseconds(round(min(max(0, time.time() - due_at.timestamp()), YEAR) * 1000))
+        return request
+
+    return (await calls.patiently("JobService/OncePer", as_of_now, wire.OncePerResponse, *stops)).due
 
 
 def list_jobs(calls: Calls) -> AsyncGenerator[JobInfo, None]:
@@ -32,6 +54,7 @@ def _to_job_info(job: wire.Job) -> JobInfo:
     return JobInfo(
         name=job.name,
         schedule=job.schedule,
+        dialect=job.dialect,
         time_zone=job.time_zone,
         next_at=time_of(job, "next_at"),
         workers=job.workers,

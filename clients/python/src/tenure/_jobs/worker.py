@@ -1,8 +1,9 @@
-import json
 from collections.abc import Callable
 from contextlib import aclosing, suppress
 from contextvars import ContextVar
 
+from .._closing import begin_scope
+from .._deferred import refuse_unfinished
 from .._flag import Flag, Stop
 from .._lease.grant import Grant
 from .._lock import BaseClaim
@@ -11,6 +12,7 @@ from .._session import Session
 from ..errors import ClientClosedError, InvalidArgumentError, LockLostError, NotFoundError, WaitCancelledError
 from ..gen import job_pb2 as wire
 from ..records import RunRef
+from .codec import decode_item
 from .items import chunks_of, is_list
 from .plan import Plan
 from .queries import time_of
@@ -56,6 +58,7 @@ class Worker:
     async def _work(self) -> None:
         grant = await self.session.acquire(self._lock_name, self._stopping, shared=True)
         try:
+            begin_scope(grant)
             await self._serve(grant)
         finally:
             await self.session.release(grant)
@@ -87,8 +90,8 @@ class Worker:
     async def _perform(self, claim: wire.Claim, grant: Grant, lost: object) -> Report | None:
         run = RunRef(claim.run_id, time_of(claim, "scheduled_at"), claim.key or None)
 
-        def claim_for(attempt: int) -> BaseClaim:
-            return self._claim_class(grant, lost, run, claim.token, attempt)
+        def claim_for(attempt: int, key: str | None = None) -> BaseClaim:
+            return self._claim_class(grant, lost, run, claim.token, attempt, key)
 
         if not grant.held:
             return None
@@ -101,10 +104,10 @@ class Worker:
         report = Report(claim_token=claim.token)
         try:
             with self._runtime.interrupted_by(grant.lost):
-                items = await self._runtime.call(self._plan.produce, claim)
+                items = await self._runtime.complete(self._plan.produce, claim)
                 if is_list(items):
                     await self._add(items, report, grant)
-                elif items is not None and self._plan.consume:
+                elif items is not None:
                     raise InvalidArgumentError(f"produce must return an iterable of items, not {type(items).__name__}")
         except BaseException as error:
             report.error = self._failure(error, LONGEST_ERROR)
@@ -123,7 +126,7 @@ class Worker:
                 await self._calls.patiently("JobService/AddItems", request, wire.AddItemsResponse, grant.lost)
                 report.count += len(chunk)
 
-    async def _consume(self, claim: wire.Claim, claim_for: Callable[[int], BaseClaim], grant: Grant) -> Report:
+    async def _consume(self, claim: wire.Claim, claim_for: Callable[[int, str], BaseClaim], grant: Grant) -> Report:
         assert self._plan.consume
         report = Report(claim_token=claim.token)
         longest = min(LONGEST_ERROR, REPORT_ERROR_CHARACTERS // max(1, len(claim.items)))
@@ -132,7 +135,8 @@ class Worker:
                 break
             try:
                 with self._runtime.interrupted_by(grant.lost):
-                    await self._runtime.call(self._plan.consume, json.loads(item.text), claim_for(item.attempt))
+                    arguments = decode_item(item.text), claim_for(item.attempt, item.key)
+                    refuse_unfinished("consume", await self._runtime.complete(self._plan.consume, *arguments))
             except BaseException as error:
                 report.failures.add(index=index, error=self._failure(error, longest))
             report.count += 1

@@ -14,6 +14,13 @@ class Moment(NamedTuple):
     monotonic: float
     wall: float
 
+    def plus(self, seconds: float) -> "Moment":
+        return Moment(self.monotonic + seconds, self.wall + seconds)
+
+    def since(self, other: "Moment") -> float:
+        """By the clock that says less."""
+        return min(self.monotonic - other.monotonic, self.wall - other.wall)
+
 
 def now() -> Moment:
     return Moment(time.monotonic(), time.time())
@@ -24,50 +31,41 @@ class Deadline:
 
     def __init__(self, reactor: Reactor, on_passed: Callable[[], None]) -> None:
         self._reactor, self._on_passed = reactor, on_passed
-        self._at: Moment | None = None
+        self.at: Moment | None = None
         self._timer: Timer | None = None
 
     @property
     def remaining(self) -> float:
         """Reads the clocks, since timers may be late."""
-        at = self._at
-        return max(0.0, min(at.monotonic - time.monotonic(), at.wall - time.time())) if at else 0.0
+        at = self.at
+        return max(0.0, at.since(now())) if at else 0.0
 
     def check(self) -> bool:
         """Calls `on_passed` if the time has come and it has not been called yet. Returns whether time is left."""
         if self.remaining > 0:
             return True
-        if self._at:
+        if self.at:
             self.clear()
             self._on_passed()
         return False
 
-    def renew(self, sent_at: Moment, ttl: float) -> None:
-        """Counts from when the renewal was sent: Redis cannot have started its own count earlier."""
+    def extend(self, until: Moment) -> None:
         self.check()
-        # The margin covers clocks that run at slightly different rates, and a timer that fires a little late.
-        life = ttl - max(0.1, ttl * 0.03)
-        if not self._at or self._at.monotonic <= sent_at.monotonic + life:
-            self._set(sent_at, life)
+        if not self.at or self.at.monotonic <= until.monotonic:
+            self._set(until)
 
-    def shorten(self, seconds: float) -> None:
-        if seconds < self.remaining:
-            self._set(now(), seconds)
+    def shorten(self, until: Moment) -> None:
+        if self.at:
+            self._set(Moment(min(self.at.monotonic, until.monotonic), min(self.at.wall, until.wall)))
         self.check()
-
-    def freeze(self, on_passed: Callable[[], None]) -> "Deadline":
-        """A copy that later renewals of this one do not move."""
-        frozen = Deadline(self._reactor, on_passed)
-        frozen._set(self._at or now(), 0)
-        return frozen
 
     def clear(self) -> None:
-        self._at = None
+        self.at = None
         if self._timer:
             self._timer.cancel()
 
-    def _set(self, start: Moment, seconds: float) -> None:
-        self._at = Moment(start.monotonic + seconds, start.wall + seconds)
+    def _set(self, at: Moment) -> None:
+        self.at = at
         self._arm()
 
     def _arm(self) -> None:

@@ -1,11 +1,14 @@
 from collections.abc import Callable
 
-from .._flag import Flag, Stop
+from .._flag import Flag, Stop, block
 from .._reactor import Reactor
 from ..errors import LockLostError
-from .deadline import Deadline
+from .deadline import Deadline, Moment
+from .liveness import Liveness
+from .pulse import BEATS_PER_GRACE
 
 EXPIRED = "its lease could not be renewed in time"
+STALLED = "this process was stalled for too long to know that its connection had lasted"
 
 
 def loss_of(name: str, cause: str) -> LockLostError:
@@ -13,39 +16,56 @@ def loss_of(name: str, cause: str) -> LockLostError:
 
 
 class Grant:
-    """What a holder's thread may read and call without the mutex."""
+    """A holder's thread may read it and release it without the mutex."""
 
     def __init__(
-        self, names: tuple[str, ...], token: int, reactor: Reactor, deadline: Deadline, give_back: Callable[[], None]
+        self,
+        names: tuple[str, ...],
+        token: int,
+        exclusive: bool,
+        reactor: Reactor,
+        liveness: Liveness,
+        give_back: Callable[[], None],
     ) -> None:
-        self.names, self.token = names, token
-        self.released = False
+        self.names, self.token, self.exclusive, self.give_back = names, token, exclusive, give_back
+        self.released = self._abandoned = False
         self.cause: str | None = None
         self.lost = Stop(lambda: loss_of(names[0], self.cause or "it has been released"))
+        # Set when the lease stops renewing this grant.
+        self.ended = Flag()
         # Set when the lease has nothing more to do for this grant, or cannot do it now.
         self.gone = Flag()
-        # Set while a revoked grant is still in Redis, so that its holder has time to stop.
+        # Set while a lost grant is still in Redis, so that its holder has time to stop.
         self.cutoff: Deadline | None = None
-        self._reactor, self._deadline, self._give_back = reactor, deadline, give_back
+        # The thread of the scope that will release it, if there is one.
+        self.scope_thread: int | None = None
+        self._reactor, self._deadline, self._pulse = reactor, liveness.deadline, liveness.pulse
 
     @property
     def held(self) -> bool:
+        """May wait for the reactor, so the reactor's own code reads `live`."""
+        if self.live:
+            self._outwait_doubt()
+        return self.live
+
+    @property
+    def live(self) -> bool:
+        """Neither released nor known to be lost."""
         if self.released:
             return False
         if self._reactor.inherited:
             self.cause = self.cause or "it belongs to the process that this one was forked from"
         elif self._deadline.remaining == 0 and not self.lost.is_set:
-            # Final, even if a renewal is being applied at this moment, or the wall clock steps back.
-            self.cause = self.cause or EXPIRED
-            self._reactor.post(self._give_back)
-            self.lost.set()
-        return self.cause is None
+            self._abandon(EXPIRED)
+        return self.cause is None and not self.released
 
     @property
     def remaining(self) -> float:
+        if not self._in_redis or not self._outwait_doubt():
+            return 0.0
         # Read first: once a cutoff has ended, `sure` is the lease's time again.
         sure = self.sure
-        return sure if self.held or (self.cutoff and not self.released and not self._reactor.inherited) else 0.0
+        return sure if self._in_redis else 0.0
 
     @property
     def sure(self) -> float:
@@ -55,22 +75,55 @@ class Grant:
 
     def release(self) -> bool:
         """Returns whether `gone` is worth waiting for."""
-        in_redis = self.held or self.cutoff is not None or self.cause is None
+        in_redis = self.live or self.cutoff is not None or self.cause is None
         self.released = True
         if self._reactor.inherited:
             return False
-        self._reactor.post(self._give_back)
+        self._reactor.post(self.give_back)
         return in_redis
 
     def mark_lost(self, cause: str) -> None:
         if not self.released:
             self.cause = self.cause or cause
 
+    def mark_stopping(self, cause: str, until: Moment) -> None:
+        """Lost to its holder, but kept in Redis until that releases it or the time comes."""
+        if self.cutoff:
+            self.cutoff.shorten(until)
+        elif self.live:
+            cutoff = Deadline(self._reactor, self.give_back)
+            cutoff.extend(until)
+            self.cutoff = cutoff
+            self.mark_lost(cause)
+
     def announce_loss(self) -> None:
         if self.cause:
             self.lost.set()
 
-    def end_cutoff(self) -> None:
+    def end(self) -> None:
         if self.cutoff:
             self.cutoff.clear()
             self.cutoff = None
+        self.ended.set()
+
+    @property
+    def _in_redis(self) -> bool:
+        return self.live or bool(self.cutoff and not (self.released or self._abandoned or self._reactor.inherited))
+
+    def _outwait_doubt(self) -> bool:
+        """Returns whether the doubt, if there was any, has ended in time. If it has not, the grant is lost."""
+        # Counted in beats, so that a second stall uses up one of them and not the whole wait.
+        for _ in range(BEATS_PER_GRACE):
+            news = self._pulse.news
+            if not self._pulse.in_doubt or self.ended.is_set:
+                return True
+            block(news, self.ended, timeout=self._pulse.interval)
+        self._abandon(STALLED)
+        return False
+
+    def _abandon(self, cause: str) -> None:
+        """Final, even if a renewal is being applied at this moment, or the wall clock steps back."""
+        self._abandoned = True
+        self.mark_lost(cause)
+        self._reactor.post(self.give_back)
+        self.announce_loss()

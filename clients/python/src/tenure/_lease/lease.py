@@ -2,6 +2,7 @@ import os
 import socket
 import time
 from collections.abc import Callable, Iterable
+from functools import partial
 
 from .._checks import to_seconds
 from .._connection.endpoints import Endpoints
@@ -14,13 +15,13 @@ from ..gen import error_reason_pb2 as reasons
 from ..gen.lock_pb2 import LeaseRequest, LeaseResponse
 from ..gen.lock_status_pb2 import Owner
 from ..records import QueueStatus, Terms
-from .deadline import Deadline, Moment
+from .deadline import Moment, now
 from .grant import EXPIRED, Grant, loss_of
+from .linger import Linger
+from .liveness import Liveness
 from .outbox import Outbox, fill_frame
 from .request import Request
 
-# An idle lease ends after this long. The next acquire starts it again.
-LINGER = 0.25
 LAST_REQUEST_ID = 2**32 - 1
 REASONS = {number: name.removeprefix("ERROR_REASON_") for name, number in reasons.ErrorReason.items()}
 
@@ -34,23 +35,23 @@ class Lease:
     def __init__(
         self, reactor: Reactor, endpoints: Endpoints, settings: Settings, report: Callable[[TenureError | None], None]
     ) -> None:
-        self.terms: Terms | None = None
         self._reactor, self._settings, self._report = reactor, settings, report
         self._secret = os.urandom(16)
         self._requests: dict[int, Request] = {}
-        self._deadline = Deadline(reactor, self._expire)
         self._link = Link(reactor, endpoints, self)
+        self.liveness = Liveness(reactor, self._link.renew, self._expire)
+        self._deadline, self._pulse = self.liveness.deadline, self.liveness.pulse
         self._outbox = Outbox(reactor, self._link)
-        self._last_id, self._idle_since = 0, 0.0
-        self._lingering = self._closed = False
+        self._linger = Linger(reactor, lambda: not self._requests and not self._closing, self._rest)
+        self._last_id, self._closing = 0, False
 
     def probe(self) -> None:
         """Opens a stream with no requests, to learn whether anyone answers."""
-        if not self._closed:
+        if not self._closing:
             self._link.wake()
 
     def acquire(self, request: Request) -> None:
-        if self._closed:
+        if self._closing:
             request.state = "releasing"
             request.refused(ClientClosedError())
             return
@@ -69,24 +70,30 @@ class Lease:
         if request.timer:
             request.timer.cancel()
         if request.grant:
-            request.grant.end_cutoff()
+            request.grant.end()
         # With no lease left, and no stream that could renew it, there is nothing to tell anyone.
         unknown = request.state == "unsent" or (self._link.trouble and self._deadline.remaining == 0)
         request.state = "releasing"
-        if unknown or self._closed:
+        if unknown:
             self._forget(request)
         else:
             self._outbox.release(request.id)
 
+    def confirm(self, moment: Moment, done: Flag) -> None:
+        """Sets `done` once a renewal shows that the lease lasted until then, or none can be had."""
+        done.set() if self._link.failing else self._pulse.prove(moment, done)
+
+    def stop_acquiring(self) -> list[Grant]:
+        """Ends every wait, and takes no more. Returns the grants, which are renewed until they are given back."""
+        self._closing = True
+        for request in [each for each in self._requests.values() if each.waiting]:
+            self._give_up(request, ClientClosedError())
+        return [each.grant for each in self._requests.values() if each.state == "held" and each.grant]
+
     def close(self, done: Flag) -> None:
-        self._closed = True
-        for request in list(self._requests.values()):
-            if request.waiting:
-                request.refused(ClientClosedError())
-        self._lose(self._requests.values(), "the client was closed")
-        for request in list(self._requests.values()):
-            self._forget(request)
-        self._deadline.clear()
+        """Call it once every grant has been given back."""
+        self._forget_releases()
+        self.liveness.stop()
         self._link.close(done)
 
     def leave(self, done: Flag) -> None:
@@ -119,15 +126,15 @@ class Lease:
 
     def frame(self, frame: LeaseResponse, renewed_at: Moment | None, current: bool) -> None:
         opened = frame.HasField("opened")
-        if opened:
-            self.terms = Terms(to_seconds(frame.opened.ttl), to_seconds(frame.opened.drop_grace))
+        terms = Terms(to_seconds(frame.opened.ttl), to_seconds(frame.opened.drop_grace)) if opened else None
         # Before the renewal, which must not extend a grant that the same frame says is gone.
         for refused in frame.refused:
             self._refused(refused, current)
         for revoked in frame.revoked:
             self._revoked(revoked)
-        if renewed_at and self.terms:
-            self._deadline.renew(renewed_at, self.terms.ttl)
+        if renewed_at and self.liveness.renewed(renewed_at, terms):
+            for grant in [each.grant for each in self._requests.values() if each.grant and each.grant.cutoff]:
+                grant.mark_stopping(EXPIRED, self._deadline.at or now())
         if not current or not self._link.ready:
             return
         for queued in frame.queued:
@@ -141,7 +148,7 @@ class Lease:
             self._catch_up()
 
     def broke(self) -> None:
-        self._deadline.shorten(self.terms.drop_grace * 2 / 3 if self.terms else 0)
+        self.liveness.broke()
 
     def interrupted(self, error: TenureError) -> None:
         for request in list(self._requests.values()):
@@ -152,6 +159,7 @@ class Lease:
         self._report(error)
 
     def failed(self, error: TenureError) -> None:
+        self._pulse.abandon_proofs()
         for request in list(self._requests.values()):
             if request.state == "releasing" and request.grant:
                 request.grant.gone.set()
@@ -174,16 +182,15 @@ class Lease:
                 request.news.set()
 
     def _granted(self, grants: Iterable[LeaseResponse.Granted]) -> None:
-        # A grant that arrives after the deadline may be someone else's by now. A resume tells.
-        if not self._deadline.check():
+        # A grant that arrives after the deadline, or after a stall, may be someone else's by now. A resume tells.
+        if not self._deadline.check() or self._pulse.in_doubt:
             self._link.resume()
             return
         for granted in grants:
             if request := self._still_waiting(granted.id):
-                self._grant(request, granted.token)
-
-    def _grant(self, request: Request, token: int) -> None:
-        request.granted(Grant(request.names, token, self._reactor, self._deadline, lambda: self.withdraw(request)))
+                give_back = partial(self.withdraw, request)
+                grant = Grant(request.names, granted.token, request.exclusive, self._reactor, self.liveness, give_back)
+                request.granted(grant)
 
     def _still_waiting(self, request_id: int) -> Request | None:
         request = self._requests.get(request_id)
@@ -206,9 +213,8 @@ class Lease:
         request, cause = self._requests.get(revoked.id), revoked.message or "it was revoked"
         if request and request.waiting:
             self._give_up(request, loss_of(request.names[0], cause))
-        elif request and request.state == "held" and request.grant and request.grant.held:
-            request.grant.cutoff = self._deadline.freeze(lambda: self.withdraw(request))
-            request.grant.mark_lost(cause)
+        elif request and request.state == "held" and request.grant:
+            request.grant.mark_stopping(cause, self._deadline.at or now())
             request.grant.announce_loss()
 
     def _end_wait(self, request: Request) -> None:
@@ -236,7 +242,7 @@ class Lease:
                 self._outbox.acquire(request)
             elif request.state == "releasing":
                 self._outbox.release(request.id)
-        self._linger_if_idle()
+        self._linger.start_if_idle()
         self._report(None)
 
     def _expire(self) -> None:
@@ -267,23 +273,8 @@ class Lease:
         self._requests.pop(request.id, None)
         if request.grant:
             request.grant.gone.set()
-        self._linger_if_idle()
-
-    def _linger_if_idle(self) -> None:
-        if self._requests or self._closed:
-            return
-        self._idle_since = time.monotonic()
-        if not self._lingering:
-            self._rest_if_idle()
-
-    def _rest_if_idle(self) -> None:
-        left = self._idle_since + LINGER - time.monotonic()
-        self._lingering = not self._requests and left > 0
-        if self._lingering:
-            self._reactor.after(left, self._rest_if_idle)
-        elif not self._requests:
-            self._rest()
+        self._linger.start_if_idle()
 
     def _rest(self, done: Flag | None = None) -> None:
-        self._deadline.clear()
+        self.liveness.stop()
         self._link.rest(done)

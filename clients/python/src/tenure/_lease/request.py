@@ -2,7 +2,7 @@ import time
 from collections import deque
 from typing import Literal
 
-from .._checks import check_count, check_seconds, check_text, to_duration, to_seconds
+from .._checks import check_count, check_seconds, check_switch, check_text, to_duration, to_seconds
 from .._flag import Flag
 from .._reactor import Timer
 from ..errors import InvalidArgumentError, TenureError
@@ -17,8 +17,7 @@ def kind_of(
     """None for one exclusive lock, which costs less at every step."""
     if len(names) == 1 and shared is False and limit is None and weight is None and max_hold is None and value == "":
         return None
-    if not isinstance(shared, bool):
-        raise InvalidArgumentError(f"shared must be True or False, not {shared!r}")
+    check_switch("shared", shared)
     if shared and limit is not None:
         raise InvalidArgumentError("a lock is shared or has a limit, not both")
     for option, count in (("limit", limit), ("weight", weight)):
@@ -51,6 +50,11 @@ class Request:
     @property
     def waiting(self) -> bool:
         return self.state not in ("held", "releasing")
+
+    @property
+    def exclusive(self) -> bool:
+        kind = self._kind
+        return not kind or (not kind.shared and (kind.weight or 1) >= kind.limit)
 
     def to_wire(self) -> LeaseRequest.Acquire:
         token = self.grant.token if self.grant else None

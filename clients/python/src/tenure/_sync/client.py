@@ -1,14 +1,15 @@
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import contextmanager
+from datetime import datetime
 from typing import Any
 
 from .. import _admin, _watch
+from .._blocks import as_block
 from .._connection.security import Tls
 from .._connection.settings import Settings
 from .._flag import Cancellation, stops_of
 from .._jobs import queries
 from .._jobs.job import JobHandle
-from .._jobs.plan import Plan
+from .._jobs.plan import Dialect, Plan
 from .._runtime import Blocking, iterate, run
 from .._sequence import Counter, Highest
 from .._session import Sessions
@@ -43,9 +44,9 @@ class Client:
     @property
     def terms(self) -> Terms | None:
         """The TTL and the drop grace in force. None until a coordinator has opened the lease."""
-        return self._sessions.current.lease.terms
+        return self._sessions.current.lease.liveness.terms
 
-    @contextmanager
+    @as_block
     def lock(
         self,
         name: str | Iterable[str],
@@ -155,6 +156,8 @@ class Client:
         name: str,
         *,
         schedule: str | None = None,
+        dialect: Dialect | None = None,
+        clear_schedule: bool = False,
         time_zone: str | None = None,
         catch_up: float | None = None,
         max_attempts: int | None = None,
@@ -167,7 +170,7 @@ class Client:
         cancel: Cancellation | None = None,
     ) -> Job:
         """With `produce` or `consume`, threads work on the job until it is closed. A bare name only refers to it."""
-        settings = (schedule, time_zone, catch_up, max_attempts, backoff)
+        settings = (schedule, dialect, clear_schedule, time_zone, catch_up, max_attempts, backoff)
         plan = Plan(name, *settings, batch_size, concurrency, produce, consume, on_error)
         return Job(run(JobHandle(self._sessions, plan).open(Claim, *stops_of(cancel))))
 
@@ -176,15 +179,25 @@ class Client:
         return iterate(queries.list_jobs(self._sessions.current.calls))
 
     def once_per(
-        self, name: str, period: float, *, lock: Lock | None = None, cancel: Cancellation | None = None
+        self,
+        name: str,
+        period: float,
+        *,
+        lock: Lock | None = None,
+        due_at: datetime | None = None,
+        peek: bool = False,
+        cancel: Cancellation | None = None,
     ) -> bool:
-        """Whether a period has passed since `name` last began. With `lock`, True records that it begins now."""
-        token = lock.token if lock else None
-        return run(queries.once_per(self._sessions.current.calls, name, period, token, *stops_of(cancel)))
+        """True for one caller in each period, which should then do the work. With `peek`, it only asks."""
+        return run(queries.once_per(self._sessions.current.calls, name, period, lock, due_at, peek, *stops_of(cancel)))
 
-    def close(self) -> None:
-        """Frees every lock, telling its holder that it is lost, and ends every wait, watch and job."""
-        run(self._sessions.close())
+    def close(self, timeout: float | None = None) -> None:
+        """Ends every wait, watch and job, and tells every holder that its lock is lost.
+
+        A lock stays taken until its block or its job's item has ended, or for `timeout` (by default 10 s). A call from
+        inside one of those returns once the holders have been told, and the rest follows when they end.
+        """
+        run(self._sessions.close(timeout))
 
     def __enter__(self) -> "Client":
         return self

@@ -1,15 +1,33 @@
 import threading
 from types import TracebackType
 
+from .._flag import Flag, block
 from .._lease.grant import Grant
 from .._lock import BaseClaim, BaseLock
 from .._runtime import run
 
 
-def _event_for(grant: Grant) -> threading.Event:
-    event = threading.Event()
-    grant.lost.listen(event.set)
-    return event
+class _LossEvent(threading.Event):
+    """It takes no lock: a signal handler that closes the client may have interrupted the holder of that lock."""
+
+    def __init__(self, grant: Grant) -> None:
+        super().__init__()
+        self._grant, self._state = grant, Flag()
+        grant.lost.listen(self.set)
+
+    def is_set(self) -> bool:
+        return self._state.is_set or (not self._grant.held and self._grant.cause is not None)
+
+    def set(self) -> None:
+        self._state.set()
+
+    def clear(self) -> None:
+        self._state.is_set = False
+
+    def wait(self, timeout: float | None = None) -> bool:
+        if not self.is_set():
+            block(self._state, timeout=timeout and max(0, timeout))
+        return self.is_set()
 
 
 class Lock(BaseLock):
@@ -20,9 +38,7 @@ class Lock(BaseLock):
     @property
     def lost(self) -> threading.Event:
         """Set when the lock is lost. A release does not set it."""
-        self._lost = self._lost or _event_for(self._grant)
-        if not self.held and self._grant.cause:
-            self._lost.set()
+        self._lost = self._lost or _LossEvent(self._grant)
         return self._lost
 
     def release(self) -> None:
@@ -38,7 +54,7 @@ class Lock(BaseLock):
 
 
 class Claim(BaseClaim):
-    _event_for = staticmethod(_event_for)
+    _event_for = staticmethod(_LossEvent)
 
     @property
     def lost(self) -> threading.Event:

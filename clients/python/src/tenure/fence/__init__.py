@@ -4,12 +4,13 @@ import math
 import re
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Protocol, TypeVar
 from weakref import WeakKeyDictionary
 
+from .._blocks import as_block
 from .._checks import YEAR, check_seconds, check_text, to_names
 from ..errors import InvalidArgumentError, StaleTokenError, TenureError
 from ._dialects import Database, database_of
@@ -58,7 +59,7 @@ def install_fence(connection: Any) -> None:
                 database.execute(statement)
 
 
-@contextmanager
+@as_block
 def fenced(connection: Any, lock: Fenceable, *, row: Row | None = None) -> Iterator[Any]:
     """Runs the block in a transaction and gives it a cursor, unless the token is stale: that is a `StaleTokenError`."""
     database = database_of(connection)
@@ -124,6 +125,10 @@ def _retrying(database: Database, task: Callable[[], _T]) -> _T:
 
 
 def _present(database: Database, lock: Fenceable, row: Row | None) -> None:
+    if not getattr(lock, "exclusive", True):
+        raise InvalidArgumentError(
+            f"others may hold {lock.name!r} at the same time, so its token fences nothing: take it exclusively"
+        )
     # In the order of every other client, so that two transactions lock their rows alike.
     names = sorted(to_names(getattr(lock, "names", lock.name)), key=lambda name: name.encode("utf-16-be"))
     if not re.fullmatch("[1-9][0-9]{0,15}", str(lock.token)) or int(lock.token) >= 2**53:
