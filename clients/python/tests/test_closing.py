@@ -75,6 +75,29 @@ def test_a_block_can_wait_for_a_task_that_closes_its_client(client):
     assert client.try_acquire("a")
 
 
+def test_closing_waits_for_work_that_an_asyncio_consumer_gave_to_a_thread(client):
+    begun, finish = threading.Event(), threading.Event()
+
+    def work():
+        begun.set()
+        finish.wait()
+
+    async def main():
+        mine = await tenure.aio.Client().connect()
+        job = await mine.job("j", consume=lambda *_: pool.submit(work))
+        await job.trigger(items=[1])
+        await asyncio.to_thread(begun.wait)
+        closed = asyncio.create_task(mine.close(600))
+        await asyncio.wait([closed], timeout=0.3)
+        during = client.inspect("tenure:job:j").holder_count
+        finish.set()
+        await closed
+        return during, client.inspect("tenure:job:j").holder_count
+
+    with ThreadPoolExecutor() as pool:
+        assert asyncio.run(main()) == (1, 0)
+
+
 def test_a_bad_time_limit_closes_nothing(client):
     with pytest.raises(tenure.InvalidArgumentError, match="timeout"):
         client.close(-1)

@@ -174,8 +174,19 @@ class Asyncio:
     async def complete(self, function: Callable[..., Any], *arguments: object) -> Any:
         result = function(*arguments)
         while inspect.isawaitable(result) or isinstance(result, Future):
-            result = await (asyncio.wrap_future(result) if isinstance(result, Future) else result)
+            result = await (self._outlast(result) if isinstance(result, Future) else result)
         return result
+
+    async def _outlast(self, future: Future[T]) -> T:
+        """Work that has begun on another thread cannot be cancelled, so its claim must last until it ends."""
+        done = Flag()
+        future.add_done_callback(lambda _: done.set())
+        try:
+            await self.wait(done)
+        finally:
+            if not done.is_set and not future.cancel():
+                await self.wait(done)
+        return future.result()
 
     def notify(self, listener: Callable[[T], object], news: T) -> None:
         async def deliver() -> None:
