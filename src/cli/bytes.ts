@@ -4,6 +4,8 @@ import { readFileSync } from "node:fs";
 import { CommandError, Exit } from "./exit.js";
 import { printable } from "./printable.js";
 
+export const CR_AT_END = "ends with a carriage return, as when a crontab or script has Windows (CRLF) line endings";
+
 /** One character for each byte, as in Latin-1, so that it survives JSON. */
 export type Bytes = string;
 

@@ -2,7 +2,7 @@
 // First, to see the descriptors as they were given.
 import "./run/inheritance.js";
 import { Command, CommanderError } from "commander";
-import { givenArguments, requireText } from "./bytes.js";
+import { CR_AT_END, givenArguments, requireText } from "./bytes.js";
 import { addDoctor } from "./doctor.js";
 import { CommandError, Exit } from "./exit.js";
 import { addJobs } from "./jobs/command.js";
@@ -46,7 +46,10 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
 });
 
 program.parseAsync().catch((error) => {
-  if (error instanceof CommanderError) process.exit(error.exitCode === 0 ? 0 : Exit.usage);
+  if (error instanceof CommanderError) {
+    if (error.message.includes("\r'")) console.error(`tenure: that argument ${CR_AT_END}`);
+    process.exit(error.exitCode === 0 ? 0 : Exit.usage);
+  }
   if (!(error instanceof CommandError)) throw error;
   console.error(`tenure: ${error.message}`);
   process.exit(error.status);

@@ -66,6 +66,15 @@ describe.runIf(linux)("before the next grant, a lost lock ends", () => {
     expect((await wrapper.exited).code).toBe(75);
   });
 
+  test("a daemon that keeps moving to a new process", async () => {
+    const HOP = 'trap "" TERM; [ $0 = 9000 ] && echo outlived || exec setsid -f sh -c "$HOP" $(($0 + 1))';
+    await using wrapper = run("hops", 'sh -c "$HOP" 0; echo "up 0 0"; sleep 40', { HOP });
+    await started(wrapper);
+    await client.revoke("hops");
+    // Its output closes only when the daemon has gone.
+    expect(await wrapper.exited).toMatchObject({ code: 75, stdout: "up 0 0\n" });
+  });
+
   test.for(["wrapper", "watchdog"])("a daemon, when the %s is killed", async (victim) => {
     await using wrapper = run(victim, `echo "watchdog $PPID."; ${DAEMON}`);
     const next = await queueBehind(client, victim, (await started(wrapper)).pids);

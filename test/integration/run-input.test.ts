@@ -168,6 +168,7 @@ describe("the true cause is named for", () => {
     ["cause -- 'echo ran'", 127, /with -c/],
     ["cause -- true\r", 127, /carriage return/],
     ["cause -- cat plain\r", 1, /last argument ends with a carriage return/],
+    ["cause -c true -w 5\r", 64, /argument ends with a carriage return/],
     ["cause\r -- true", 64, /name "cause\\r" ends with a carriage return/],
   ])("%j", async ([line, code, message]) => {
     const cwd = temporaryDirectory();

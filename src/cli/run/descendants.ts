@@ -3,6 +3,8 @@ import { identityOf, type Mark, markOf, nestingOf, wrapperOf } from "./mark.js";
 import { listProcesses, openFiles, type ProcessInfo, readProcess, readProcFile } from "./processes.js";
 
 const POLL_MS = 20;
+/** After so many rounds, what is left cannot be killed, and polling slows down again. */
+const QUICK_KILLS = 100;
 const ENDING_SIGNALS = ["SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM"];
 /** The command line of a wrapper, of what is about to become one, or of a watchdog. */
 const NESTED_RUN = /(^|[\0/])((tenure|cli\/main\.js)\0run|run\/watchdog\.js)\0/;
@@ -36,6 +38,8 @@ export class Descendants {
 
   signal(name: NodeJS.Signals, scope: Scope): void {
     this.#killed ||= name === "SIGKILL" && scope === "all";
+    // Reading /proc takes time on a crowded machine.
+    if (name === "SIGKILL" && this.leader) send(this.leader, name);
     // Before any is signalled, because a parent's death cuts the trail to its children.
     const groups = new Set(this.#within(scope).map(({ group }) => group));
     if (this.leader && scope !== "strays") groups.add(this.leader);
@@ -56,16 +60,16 @@ export class Descendants {
     if (last?.running && last.startedAt === this.#lastRunning?.startedAt) {
       if (scope === "all" || this.#isWork(last)) return false;
     }
-    // Twice, because a process that forks and exits while /proc is being read hides its child from that reading.
+    // Twice, because a process can exit between the readings of its state and of its mark.
     return this.#looksEmpty(scope) && this.#looksEmpty(scope);
   }
 
   /** Only a parent is told of an exit, so this polls. */
   async untilGone(scope: () => Scope): Promise<void> {
-    while (!this.gone(scope())) {
+    for (let kills = 0; !this.gone(scope()); ) {
       // A process may have changed groups just as the last KILL was sent.
       if (this.#killed) this.signal("SIGKILL", "all");
-      await sleep(POLL_MS);
+      await sleep(this.#killed && ++kills < QUICK_KILLS ? 0 : POLL_MS);
     }
   }
 
@@ -77,7 +81,7 @@ export class Descendants {
 
   /** Whether the group has members and /proc shows none, as when they are another user's under `hidepid`. */
   #isHidden(group: number): boolean {
-    return send(group, 0) && !listProcesses().some((each) => each.group === group);
+    return send(group, 0) && ![...listProcesses()].some((each) => each.group === group);
   }
 
   #within(scope: Scope): Member[] {
@@ -102,9 +106,11 @@ export class Descendants {
 
   #members(): Member[] {
     const { startedAt } = wrapperOf(this.mark);
-    const candidates = listProcesses()
-      .filter((each) => each.startedAt >= startedAt && each.pid !== this.watchdog)
-      .map((each) => ({ ...each, mark: markOf(each.pid) }));
+    const candidates: Member[] = [];
+    for (const each of listProcesses()) {
+      if (each.startedAt >= startedAt && each.pid !== this.watchdog)
+        candidates.push({ ...each, mark: markOf(each.pid) });
+    }
     const pids = new Set<number>();
     const known = new Set<bigint>();
     const isOurs = (identity: bigint) => known.has(identity) || this.#known.has(identity);

@@ -1,7 +1,6 @@
-import { type Bytes, givenArguments, requireText, toBytes, toText } from "../bytes.js";
+import { type Bytes, CR_AT_END, givenArguments, requireText, toBytes, toText } from "../bytes.js";
 import { CommandError, Exit } from "../exit.js";
 import { quoted } from "../printable.js";
-import { CR_AT_END } from "./program.js";
 
 export const USAGE = "NAME... [options] -- COMMAND...";
 export const NEEDS_DASHES = `write the names, then "--", then the command: tenure run ${USAGE}`;

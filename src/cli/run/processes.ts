@@ -1,6 +1,8 @@
 // What Linux tells of processes. Elsewhere there is no /proc, and every answer is empty.
 import { readdirSync, readFileSync, readlinkSync } from "node:fs";
 
+const MOST_LISTINGS = 20;
+
 export interface ProcessInfo {
   pid: number;
   name: string;
@@ -12,8 +14,18 @@ export interface ProcessInfo {
   running: boolean;
 }
 
-export function listProcesses(): ProcessInfo[] {
-  return numbersIn("/proc").flatMap((pid) => readProcess(pid) ?? []);
+/** A process that forks and exits meanwhile would hide its child, so this lists again until it finds no newcomer. */
+export function* listProcesses(): Generator<ProcessInfo> {
+  const seen = new Set<number>();
+  for (let listings = 0; listings < MOST_LISTINGS; listings++) {
+    const newcomers = numbersIn("/proc").filter((pid) => !seen.has(pid));
+    if (newcomers.length === 0) return;
+    for (const pid of newcomers) {
+      seen.add(pid);
+      const info = readProcess(pid);
+      if (info) yield info;
+    }
+  }
 }
 
 export function readProcess(pid: number): ProcessInfo | undefined {

@@ -1,14 +1,13 @@
 // The system says "not found" of a script whose interpreter is missing, and gives a file that it cannot read to sh.
 import { constants } from "node:fs";
 import { access, lstat, open, stat } from "node:fs/promises";
-import { type Bytes, toBuffer, toText } from "../bytes.js";
+import { type Bytes, CR_AT_END, toBuffer, toText } from "../bytes.js";
 import { CommandError } from "../exit.js";
 import { quoted } from "../printable.js";
 
 export const NOT_FOUND = 127;
 const CANNOT_RUN = 126;
 const HEAD_BYTES = 256;
-export const CR_AT_END = "ends with a carriage return, as when a crontab or script has Windows (CRLF) line endings";
 
 /** Rejects, with the cause, if the program is sure not to start as it was meant to. */
 export async function checkProgram(program: Bytes, searchPath: Bytes = "/usr/bin:/bin"): Promise<void> {

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { LockBusyError, WaitTimeoutError } from "../../../clients/typescript/errors.js";
 import type { Client, Lock, QueueStatus } from "../../../clients/typescript/index.js";
-import { type Bytes, givenEnvironment, toBytes, toText } from "../bytes.js";
+import { type Bytes, CR_AT_END, givenEnvironment, toBytes, toText } from "../bytes.js";
 import { asCommandError, connectWith } from "../connection.js";
 import { CommandError, Exit } from "../exit.js";
 import { printable, quoted } from "../printable.js";
@@ -13,7 +13,7 @@ import { Notices } from "./notices.js";
 import type { Operands } from "./operands.js";
 import type { RunOptions } from "./options.js";
 import { Period } from "./period.js";
-import { CR_AT_END, checkProgram, NOT_FOUND, startFailure } from "./program.js";
+import { checkProgram, NOT_FOUND, startFailure } from "./program.js";
 import { checkTerms, heartbeatMs, now, scheduleAt } from "./schedule.js";
 import { FATAL_SIGNALS, statusOfSignal } from "./signals.js";
 import { type Outcome, Supervisor } from "./supervisor.js";
