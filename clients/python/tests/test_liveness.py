@@ -95,6 +95,15 @@ def test_a_read_in_doubt_waits_for_news_and_its_no_is_final(bench, monkeypatch, 
     assert (bench.grant.held, bench.grant.lost.is_set, bool(bench.posted)) == (held, not held, not held)
 
 
+def test_a_lock_that_is_lost_to_doubt_stays_in_redis_while_its_holder_stops(bench, monkeypatch):
+    monkeypatch.setattr("tenure._lease.grant.block", lambda *_, timeout: None)
+    bench.time += 7
+    assert (bench.grant.held, bench.grant.remaining) == (False, 0)
+    bench.posted.pop()()
+    bench.liveness.renewed(now(), None)
+    assert (bench.grant.held, bench.grant.remaining) == (False, pytest.approx(22.1))
+
+
 def test_beats_prove_nothing_to_a_scope(bench):
     bench.beat(24)
     done = Flag()

@@ -3,7 +3,7 @@ from collections.abc import Callable
 from .._flag import Flag, Stop, block
 from .._reactor import Reactor
 from ..errors import LockLostError
-from .deadline import Deadline, Moment
+from .deadline import Deadline, Moment, now
 from .liveness import Liveness
 from .pulse import BEATS_PER_GRACE
 
@@ -28,7 +28,7 @@ class Grant:
         give_back: Callable[[], None],
     ) -> None:
         self.names, self.token, self.exclusive, self.give_back = names, token, exclusive, give_back
-        self.released = self._abandoned = False
+        self.released = self._expired = False
         self.cause: str | None = None
         self.lost = Stop(lambda: loss_of(names[0], self.cause or "it has been released"))
         # Set when the lease stops renewing this grant.
@@ -56,7 +56,9 @@ class Grant:
         if self._reactor.inherited:
             self.cause = self.cause or "it belongs to the process that this one was forked from"
         elif self._deadline.remaining == 0 and not self.lost.is_set:
-            self._abandon(EXPIRED)
+            # Final, even if a renewal is being applied at this moment, or the wall clock steps back.
+            self._expired = True
+            self._lose(EXPIRED, self.give_back)
         return self.cause is None and not self.released
 
     @property
@@ -90,7 +92,7 @@ class Grant:
         """Lost to its holder, but kept in Redis until that releases it or the time comes."""
         if self.cutoff:
             self.cutoff.shorten(until)
-        elif self.live:
+        elif not self.released and not self.ended.is_set:
             cutoff = Deadline(self._reactor, self.give_back)
             cutoff.extend(until)
             self.cutoff = cutoff
@@ -108,7 +110,7 @@ class Grant:
 
     @property
     def _in_redis(self) -> bool:
-        return self.live or bool(self.cutoff and not (self.released or self._abandoned or self._reactor.inherited))
+        return self.live or bool(self.cutoff and not (self.released or self._expired or self._reactor.inherited))
 
     def _outwait_doubt(self) -> bool:
         """Returns whether the doubt, if there was any, has ended in time. If it has not, the grant is lost."""
@@ -118,12 +120,12 @@ class Grant:
             if not self._pulse.in_doubt or self.ended.is_set:
                 return True
             block(news, self.ended, timeout=self._pulse.interval)
-        self._abandon(STALLED)
+        # Redis may well still have it, and the holder needs time to stop.
+        until = self._deadline.at or now()
+        self._lose(STALLED, lambda: self.mark_stopping(STALLED, until))
         return False
 
-    def _abandon(self, cause: str) -> None:
-        """Final, even if a renewal is being applied at this moment, or the wall clock steps back."""
-        self._abandoned = True
+    def _lose(self, cause: str, on_reactor: Callable[[], None]) -> None:
         self.mark_lost(cause)
-        self._reactor.post(self.give_back)
+        self._reactor.post(on_reactor)
         self.announce_loss()
