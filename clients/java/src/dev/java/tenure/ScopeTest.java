@@ -195,7 +195,9 @@ class ScopeTest {
       assertTrue(quiet.isHeld());
       assertFalse(asked.isHeld());
       quiet.close();
-      other.acquire("asked").release();
+      assertTaken("asked");
+      assertThrows(LockLostException.class, asked::close);
+      assertFree("asked");
     }
   }
 

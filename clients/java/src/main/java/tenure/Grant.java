@@ -73,7 +73,7 @@ public final class Grant implements Fenceable, AutoCloseable {
    * stop the work.
    */
   public Duration remaining() {
-    if (isKept()) settleDoubt();
+    if (!isKept() || !settleDoubt()) return Duration.ZERO;
     boolean held = stands();
     // Read once: the loop drops the cutoff when it passes.
     var frozen = cutoff;
@@ -147,7 +147,7 @@ public final class Grant implements Fenceable, AutoCloseable {
   void cutOff(Moment until, String cause) {
     if (cutoff != null) {
       cutoff.cut(until);
-    } else if (stands()) {
+    } else if (!forfeited && !released.get()) {
       var deadline = new Deadline(request.lease.loop, request::abandon);
       deadline.set(until);
       cutoff = deadline;
@@ -179,9 +179,18 @@ public final class Grant implements Fenceable, AutoCloseable {
     return stands() || (cutoff != null && !forfeited && !released.get());
   }
 
-  private void settleDoubt() {
-    if (!request.lease.pulse.awaitCertainty(this::isKept) && isKept())
-      forfeit("this process stalled, and cannot tell whether its connection broke meanwhile");
+  /** Returns whether no doubt is left. If some is, the holder is stopped as by a revocation. */
+  private boolean settleDoubt() {
+    if (request.lease.pulse.awaitCertainty(this::isKept)) return true;
+    if (stands()) {
+      String cause = "this process stalled, and cannot tell whether its connection broke meanwhile";
+      markLost(cause);
+      request.lease.loop.post(
+          () -> {
+            if (request.state == Request.State.HELD) cutOff(request.lease.deadline.freeze(), cause);
+          });
+    }
+    return false;
   }
 
   private void forfeit(String cause) {
