@@ -21,7 +21,12 @@ const program = new Command("tenure")
   // Commander repeats what it cannot parse, which may be a URL with a password, or a key after a mistyped flag.
   .configureOutput({
     outputError: (text, write) =>
-      write(text.replace(/:\/\/.*@/gs, "://***@").replace(/(unknown option '[^=]*=).*'/s, "$1***'")),
+      write(
+        text
+          .replace(/:\/\/.*@/gs, "://***@")
+          .replace(/(password=).*/gis, "$1***")
+          .replace(/(unknown option '[^=]*=).*'/s, "$1***'"),
+      ),
   })
   .hook("preAction", (_, command) => {
     // `run` passes its command's bytes on, and checks the rest itself.

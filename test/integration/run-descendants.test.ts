@@ -200,3 +200,16 @@ describe("a run inside a run of the same name", () => {
     expect((await wrapper.exited).stdout).toBe("ran\n");
   });
 });
+
+test.runIf(linux)(
+  "after TERM, a detached child that the command was waiting for is ended before the release",
+  async () => {
+    const CHILD = 'echo "up 0 $PPID $$"; exec sleep 40 >/dev/null 2>&1';
+    await using wrapper = run("detached", 'setsid sh -c "$CHILD" & wait', { CHILD });
+    const child = Number((await wrapper.waitFor(/up 0 \d+ (\d+)\n/))[1]);
+    await eventually(() => expect(readFileSync(`/proc/${child}/comm`, "latin1")).toBe("sleep\n"));
+    wrapper.signal("SIGTERM");
+    await exitOf(wrapper);
+    expect(isRunning(child)).toBe(false);
+  },
+);

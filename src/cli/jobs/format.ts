@@ -6,16 +6,18 @@ import { asTable } from "../table.js";
 const time = (date: Date | undefined) => date?.toISOString().replace(/\.\d+/, "") ?? "-";
 
 export function jobsAsTable(jobs: JobInfo[]): string {
-  const rows = jobs.map(({ name, schedule, timeZone, nextAt, workers, queuedRuns, failedRuns, current, last }) => [
-    name,
-    schedule ? `${schedule} ${timeZone}` : "on demand",
-    time(nextAt),
-    `${workers}`,
-    current ? `${current.state} ${progress(current)}` : "-",
-    `${queuedRuns}`,
-    last?.state ?? "-",
-    `${failedRuns}`,
-  ]);
+  const rows = jobs.map(
+    ({ name, schedule, dialect, timeZone, nextAt, workers, queuedRuns, failedRuns, current, last }) => [
+      name,
+      schedule ? `${schedule} ${timeZone}${dialect && ` (${dialect})`}` : "on demand",
+      time(nextAt),
+      `${workers}`,
+      current ? `${current.state} ${progress(current)}` : "-",
+      `${queuedRuns}`,
+      last?.state ?? "-",
+      `${failedRuns}`,
+    ],
+  );
   return asTable(["NAME", "SCHEDULE", "NEXT", "WORKERS", "NOW", "QUEUED", "LAST", "FAILED"], rows);
 }
 

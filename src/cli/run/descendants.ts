@@ -27,6 +27,8 @@ export class Descendants {
   leader: number | undefined;
   /** The identities of the members at the last look, and of the nested wrappers whose marks they carry. */
   #known = new Set<bigint>();
+  /** The identities of the processes that count as work whatever becomes of their parents. */
+  readonly #kept = new Set<bigint>();
   #killed = false;
   /** Looked at first, to save reading all of /proc on every poll. */
   #lastRunning: ProcessInfo | undefined;
@@ -48,6 +50,11 @@ export class Descendants {
       // A stopped process acts on nothing but KILL.
       if (ENDING_SIGNALS.includes(name)) send(group, "SIGCONT");
     }
+  }
+
+  /** Before a signal that may end a parent, whose detached child would then look like a daemon. */
+  keepWork(): void {
+    for (const each of this.#within("work")) this.#kept.add(identityOf(each));
   }
 
   /** The running processes of the work that have left the command's session. */
@@ -98,7 +105,9 @@ export class Descendants {
     return work.filter(({ session, mark }) => session !== this.leader && (mark ?? this.mark) === this.mark);
   }
 
-  #isWork({ pid, session }: ProcessInfo): boolean {
+  #isWork(info: ProcessInfo): boolean {
+    const { pid, session } = info;
+    if (this.#kept.has(identityOf(info))) return true;
     if (session === this.leader || NESTED_RUN.test(readProcFile(pid, "cmdline"))) return true;
     const output = [...openFiles(process.pid, [1, 2]).values()];
     return [...openFiles(pid, [1, 2]).values()].some((file) => file !== "/dev/null" && output.includes(file));

@@ -40,9 +40,11 @@ class GuardedCommand {
   }
 
   signal(name: NodeJS.Signals): void {
+    const ending = name === "SIGINT" || name === "SIGTERM";
+    if (ending) this.#descendants.keepWork();
     // A shell's background jobs ignore INT, which would leave Ctrl-C with no way to end the wait for them.
     this.#descendants.signal(this.#lingering && name === "SIGINT" ? "SIGTERM" : name, "session");
-    if (name !== "SIGINT" && name !== "SIGTERM") return;
+    if (!ending) return;
     this.#toldToEnd = true;
     if (this.#lingering) this.#descendants.signal("SIGTERM", "strays");
   }

@@ -12,6 +12,8 @@ import (
 // escapes matches a surrogate pair, then half of one as its group, then any other escape.
 var escapes = regexp.MustCompile(`(?i)\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)|\\.`)
 
+var separators = strings.NewReplacer("_", "", "-", "")
+
 // Decode refuses text that a T cannot hold whole, and names the part. In an interface, a number that a float64 would
 // round is a [json.Number].
 func Decode[T any](text string) (T, error) {
@@ -94,7 +96,11 @@ func (c fit) fields(object map[string]any, t reflect.Type) *flaw {
 			index = slices.IndexFunc(fields, func(f field) bool { return f.hidden == "" && strings.EqualFold(f.key, key) })
 		}
 		if index < 0 {
-			return flawed("has no exported field in %v", t).under(".%s", key)
+			// A consumer may read only a part of an item. A near miss is a field that it wants and would not get.
+			if slices.ContainsFunc(fields, func(f field) bool { return spelledAlike(f.Name, key) && object[f.key] == nil }) {
+				return flawed("has no exported field in %v", t).under(".%s", key)
+			}
+			continue
 		}
 		if other, found := taken[index]; found {
 			return flawed("has both %q and %q for the field %s", min(key, other), max(key, other), fields[index].Name)
@@ -108,6 +114,10 @@ func (c fit) fields(object map[string]any, t reflect.Type) *flaw {
 		}
 	}
 	return nil
+}
+
+func spelledAlike(name, key string) bool {
+	return strings.EqualFold(separators.Replace(name), separators.Replace(key))
 }
 
 func fitNull(t reflect.Type) *flaw {

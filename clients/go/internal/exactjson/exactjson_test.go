@@ -110,6 +110,12 @@ func TestDecodeRefusesWhatDoesNotFit(t *testing.T) {
 	})
 }
 
+func TestAConsumerMayReadAPartOfAnItem(t *testing.T) {
+	if got, err := Decode[struct{ ID int }](`{"id": 1, "added_later": 2}`); err != nil || got.ID != 1 {
+		t.Fatalf("got %v, %v", got, err)
+	}
+}
+
 func TestOrdinaryValuesArriveWhole(t *testing.T) {
 	huge, _ := new(big.Int).SetString("123456789012345678901234567890", 10)
 	roundTrip(t, order{base: base{math.MaxInt}, Price: 0.1, Note: new("<é😀\uFFFD \\ud800>"), Extra: object{"n": []any{1.5, nil}}})
