@@ -31,23 +31,32 @@ func (c *Client) Sequence(name string, options SequenceOptions) *Sequence {
 }
 
 // Next takes one value. It waits for a seed, and through an outage or a recovery, until ctx ends.
-func (s *Sequence) Next(ctx context.Context) (int64, error) { return s.NextBlock(ctx, 1) }
+func (s *Sequence) Next(ctx context.Context) (int64, error) { return s.take(ctx, amount{count: 1}) }
 
 // NextBlock takes count consecutive values, and returns the first.
 func (s *Sequence) NextBlock(ctx context.Context, count int) (int64, error) {
+	return s.take(ctx, amount{count: count, block: true})
+}
+
+type amount struct {
+	count int
+	block bool
+}
+
+func (s *Sequence) take(ctx context.Context, want amount) (int64, error) {
 	if s.options.Seed == nil {
 		return 0, invalid("a sequence needs Seed, a function that reads the highest value in use")
 	}
 	err := cmp.Or(
-		checkShortName(s.name), checkRange("a count", count, 1, math.MaxInt32), checkRange("Idle", s.options.Idle, 0, year),
+		checkShortName(s.name), checkRange("a count", want.count, 1, math.MaxInt32), checkRange("Idle", s.options.Idle, 0, year),
 	)
 	if err != nil {
 		return 0, err
 	}
 	for {
-		answer, err := s.ask(ctx, count, nil)
+		answer, err := s.ask(ctx, want, nil)
 		if err == nil && answer.GetSeedLock() != "" {
-			answer, err = s.awaitSeed(ctx, answer.GetSeedLock(), count)
+			answer, err = s.awaitSeed(ctx, answer.GetSeedLock(), want)
 		}
 		if err != nil {
 			return 0, err
@@ -59,7 +68,7 @@ func (s *Sequence) NextBlock(ctx context.Context, count int) (int64, error) {
 }
 
 // awaitSeed returns an answer if this caller got one, and otherwise nil once it is worth asking again.
-func (s *Sequence) awaitSeed(ctx context.Context, lockName string, count int) (answer *gen.NextResponse, err error) {
+func (s *Sequence) awaitSeed(ctx context.Context, lockName string, want amount) (answer *gen.NextResponse, err error) {
 	done := make(chan struct{})
 	if underWay, found := s.client.seedings.LoadOrStore(s.name, done); found {
 		select {
@@ -72,19 +81,19 @@ func (s *Sequence) awaitSeed(ctx context.Context, lockName string, count int) (a
 	defer close(done)
 	defer s.client.seedings.Delete(s.name)
 	err = s.client.scopes.run(ctx, func(ctx context.Context) (err error) {
-		answer, err = s.seed(ctx, lockName, count)
+		answer, err = s.seed(ctx, lockName, want)
 		return err
 	})
 	return answer, err
 }
 
-func (s *Sequence) seed(ctx context.Context, lockName string, count int) (*gen.NextResponse, error) {
+func (s *Sequence) seed(ctx context.Context, lockName string, want amount) (*gen.NextResponse, error) {
 	lock, err := s.client.Acquire(ctx, lockName, scoped)
 	if err != nil {
 		return nil, err
 	}
 	defer lock.Release(ctx)
-	if answer, err := s.ask(ctx, count, nil); err != nil || answer.GetSeedLock() == "" {
+	if answer, err := s.ask(ctx, want, nil); err != nil || answer.GetSeedLock() == "" {
 		return answer, err
 	}
 	seedCtx, cancel := endingWith(ctx, s.client.calls.closed)
@@ -96,15 +105,15 @@ func (s *Sequence) seed(ctx context.Context, lockName string, count int) (*gen.N
 	if highest < 0 {
 		return nil, invalid("the seed of sequence %q must not be negative, and is %d", s.name, highest)
 	}
-	answer, err := s.ask(ctx, count, &gen.NextRequest_Seed{Highest: highest, Token: lock.Token()})
+	answer, err := s.ask(ctx, want, &gen.NextRequest_Seed{Highest: highest, Token: lock.Token()})
 	if errors.Is(err, ErrLockLost) && ctx.Err() == nil {
 		return nil, nil
 	}
 	return answer, err
 }
 
-func (s *Sequence) ask(ctx context.Context, count int, seed *gen.NextRequest_Seed) (*gen.NextResponse, error) {
-	request := &gen.NextRequest{Name: s.name, Count: uint32(count), Idle: unlessZero(s.options.Idle), Seed: seed}
+func (s *Sequence) ask(ctx context.Context, want amount, seed *gen.NextRequest_Seed) (*gen.NextResponse, error) {
+	request := &gen.NextRequest{Name: s.name, Count: uint32(want.count), Block: want.block, Idle: unlessZero(s.options.Idle), Seed: seed}
 	answer := &gen.NextResponse{}
 	return answer, s.client.calls.patiently(ctx, gen.SequenceService_Next_FullMethodName, request, answer)
 }

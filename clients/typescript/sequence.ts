@@ -4,7 +4,12 @@ import { checkCount, checkKeys, checkMs, checkShortName, checkSignal, YEAR_MS } 
 import type { Calls } from "./connection/calls.js";
 import { toDuration } from "./duration.js";
 import { InvalidArgumentError, LockLostError } from "./errors.js";
-import { type NextRequest_Seed, type NextResponse, SequenceServiceService } from "./gen/tenure/v1/sequence.js";
+import {
+  type NextRequest,
+  type NextRequest_Seed,
+  type NextResponse,
+  SequenceServiceService,
+} from "./gen/tenure/v1/sequence.js";
 import type { Locker } from "./lock.js";
 
 /** Database drivers give a large integer as any of these. */
@@ -16,6 +21,8 @@ export interface SequenceOptions {
   /** The sequence is forgotten after this long without a call, and is then seeded again. Default: 3 h. */
   idleMs?: number;
 }
+
+type Amount = Pick<NextRequest, "count" | "block">;
 
 interface WaitOptions {
   /** Ends the wait for a seed, a recovery or an outage, which otherwise has no limit. */
@@ -46,28 +53,33 @@ export class Sequence {
   }
 
   async next(options: WaitOptions = {}): Promise<bigint> {
-    return (await this.nextBlock(1, options)).first;
+    return await this.#take({ count: 1, block: false }, options);
   }
 
   /** Takes `count` consecutive values. */
   async nextBlock(count: number, options: WaitOptions = {}): Promise<{ first: bigint; last: bigint }> {
     checkCount("count", count ?? Number.NaN);
+    const first = await this.#take({ count, block: true }, options);
+    return { first, last: first + BigInt(count - 1) };
+  }
+
+  async #take(amount: Amount, options: WaitOptions): Promise<bigint> {
     checkKeys(options, ["signal"]);
     checkSignal(options.signal);
     let first: bigint | undefined;
     while (first === undefined) {
-      const answer = await this.#ask(count, options.signal);
-      first = answer.first ?? (await this.#awaitSeed(answer.seedLock as string, count, options.signal));
+      const answer = await this.#ask(amount, options.signal);
+      first = answer.first ?? (await this.#awaitSeed(answer.seedLock as string, amount, options.signal));
     }
-    return { first, last: first + BigInt(count - 1) };
+    return first;
   }
 
   /** Resolves with the first value if this caller got one, and otherwise once it is worth asking again. */
-  async #awaitSeed(lockName: string, count: number, signal?: AbortSignal): Promise<bigint | undefined> {
+  async #awaitSeed(lockName: string, amount: Amount, signal?: AbortSignal): Promise<bigint | undefined> {
     const { seedings } = this.#host;
     const underWay = seedings.get(this.name);
     if (underWay) return await unlessAborted([signal], underWay).then(() => undefined);
-    const seeding = this.#seed(lockName, count, signal).finally(() => seedings.delete(this.name));
+    const seeding = this.#seed(lockName, amount, signal).finally(() => seedings.delete(this.name));
     seedings.set(
       this.name,
       seeding.catch(() => {}),
@@ -75,15 +87,15 @@ export class Sequence {
     return await seeding;
   }
 
-  async #seed(lockName: string, count: number, signal?: AbortSignal): Promise<bigint | undefined> {
+  async #seed(lockName: string, amount: Amount, signal?: AbortSignal): Promise<bigint | undefined> {
     const { client, calls } = this.#host;
     const lock = await client.acquire(lockName, { signal });
     try {
-      const { first } = await this.#ask(count, signal);
+      const { first } = await this.#ask(amount, signal);
       if (first !== undefined) return first;
       const highest = await unlessAborted([signal, calls.closed], this.#options.seed());
       const seed = { highest: this.#toSeed(highest), token: lock.token };
-      const seeded = await this.#ask(count, signal, seed).catch((error) => {
+      const seeded = await this.#ask(amount, signal, seed).catch((error) => {
         if (!(error instanceof LockLostError)) throw error;
       });
       return seeded?.first;
@@ -92,8 +104,8 @@ export class Sequence {
     }
   }
 
-  #ask(count: number, signal?: AbortSignal, seed?: NextRequest_Seed): Promise<NextResponse> {
-    const request = { name: this.name, count, idle: toDuration(this.#options.idleMs), seed };
+  #ask(amount: Amount, signal?: AbortSignal, seed?: NextRequest_Seed): Promise<NextResponse> {
+    const request = { name: this.name, ...amount, idle: toDuration(this.#options.idleMs), seed };
     return this.#host.calls.patiently(SequenceServiceService.next, request, signal);
   }
 

@@ -5,8 +5,14 @@ import { type CallContext, unary } from "./call.js";
 
 export function sequenceService(context: CallContext): SequenceServiceServer {
   return {
-    next: unary(context, ({ name, count, idle, seed }, namespace) =>
-      takeValues(context.coordinator, namespace, { name, count: count || 1, idleMs: fromDuration(idle), seed }),
+    next: unary(context, ({ name, count, idle, seed, block }, namespace) =>
+      takeValues(context.coordinator, namespace, {
+        name,
+        count: count || 1,
+        idleMs: fromDuration(idle),
+        seed,
+        block: block || count > 1,
+      }),
     ),
   };
 }

@@ -78,6 +78,12 @@ conformance({ ttlMs: 5_000, atOnce: 8 }, (test) => {
     expect((await failureOf(next(clients[0], "negative", () => "-1"))).kind).toBe("invalid");
   });
 
+  test("a block, even of one value, is not given again once its sequence has been idle", async (scene, sdk) => {
+    const first = (await (await sdk.connect()).send("next", { name: "s", count: 1 }, { seed: () => "5" }).result).first;
+    await scene.redis.call("HDEL", `tenure:{${scene.namespace}}:memos`, "sequence:s", "seeded:s");
+    expect([first, await (await scene.client()).sequence("s", { seed: () => 5 }).next()]).toEqual(["6", 7n]);
+  });
+
   test("a seeder that throws is replaced, and a seed from a grant that has ended is read again", async (scene, sdk) => {
     const [client, operator] = [await sdk.connect(), await scene.client()];
     const seeds = [

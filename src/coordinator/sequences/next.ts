@@ -8,6 +8,7 @@ const DEFAULT_IDLE_MS = 3 * 3_600_000;
 export interface NextValues {
   name: string;
   count: number;
+  block: boolean;
   idleMs?: number;
   seed?: { highest: bigint; token: bigint };
 }
@@ -16,7 +17,7 @@ export interface NextValues {
 export async function takeValues(
   caller: Caller,
   namespace: string,
-  { name, count, idleMs = DEFAULT_IDLE_MS, seed }: NextValues,
+  { name, count, block, idleMs = DEFAULT_IDLE_MS, seed }: NextValues,
 ): Promise<{ first: bigint } | { seedLock: string }> {
   requireShortName(name);
   if (idleMs < 1_000 || idleMs > YEAR_MS) throw invalid(`the idle time is from 1 s to 366 days, not ${idleMs} ms`);
@@ -26,6 +27,7 @@ export async function takeValues(
     operation: "take",
     name,
     count: String(count),
+    block,
     idleMs,
     seedLock,
     seed: seed && { highest: String(seed.highest), token: String(seed.token) },

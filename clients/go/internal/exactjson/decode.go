@@ -97,7 +97,8 @@ func (c fit) fields(object map[string]any, t reflect.Type) *flaw {
 		}
 		if index < 0 {
 			// A consumer may read only a part of an item. A near miss is a field that it wants and would not get.
-			if slices.ContainsFunc(fields, func(f field) bool { return spelledAlike(f.Name, key) && object[f.key] == nil }) {
+			missed := func(f field) bool { return spelledAlike(f.Name, key) && (f.hidden != "" || object[f.key] == nil) }
+			if slices.ContainsFunc(fields, missed) {
 				return flawed("has no exported field in %v", t).under(".%s", key)
 			}
 			continue

@@ -29,8 +29,10 @@ type NextRequest struct {
 	// How many consecutive values. Zero: 1.
 	Count uint32 `protobuf:"varint,2,opt,name=count,proto3" json:"count,omitempty"`
 	// The sequence is forgotten after this long without a call, from 1 s to 366 days. Absent: 3 h.
-	Idle          *durationpb.Duration `protobuf:"bytes,3,opt,name=idle,proto3" json:"idle,omitempty"`
-	Seed          *NextRequest_Seed    `protobuf:"bytes,4,opt,name=seed,proto3" json:"seed,omitempty"`
+	Idle *durationpb.Duration `protobuf:"bytes,3,opt,name=idle,proto3" json:"idle,omitempty"`
+	Seed *NextRequest_Seed    `protobuf:"bytes,4,opt,name=seed,proto3" json:"seed,omitempty"`
+	// The values are for later use, so they must not be given again even after `idle`. Implied by a `count` above 1.
+	Block         bool `protobuf:"varint,5,opt,name=block,proto3" json:"block,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -91,6 +93,13 @@ func (x *NextRequest) GetSeed() *NextRequest_Seed {
 		return x.Seed
 	}
 	return nil
+}
+
+func (x *NextRequest) GetBlock() bool {
+	if x != nil {
+		return x.Block
+	}
+	return false
 }
 
 type NextResponse struct {
@@ -236,12 +245,13 @@ var File_tenure_v1_sequence_proto protoreflect.FileDescriptor
 
 const file_tenure_v1_sequence_proto_rawDesc = "" +
 	"\n" +
-	"\x18tenure/v1/sequence.proto\x12\ttenure.v1\x1a\x1egoogle/protobuf/duration.proto\"\xcf\x01\n" +
+	"\x18tenure/v1/sequence.proto\x12\ttenure.v1\x1a\x1egoogle/protobuf/duration.proto\"\xe5\x01\n" +
 	"\vNextRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05count\x18\x02 \x01(\rR\x05count\x12-\n" +
 	"\x04idle\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\x04idle\x12/\n" +
-	"\x04seed\x18\x04 \x01(\v2\x1b.tenure.v1.NextRequest.SeedR\x04seed\x1a6\n" +
+	"\x04seed\x18\x04 \x01(\v2\x1b.tenure.v1.NextRequest.SeedR\x04seed\x12\x14\n" +
+	"\x05block\x18\x05 \x01(\bR\x05block\x1a6\n" +
 	"\x04Seed\x12\x18\n" +
 	"\ahighest\x18\x01 \x01(\x03R\ahighest\x12\x14\n" +
 	"\x05token\x18\x02 \x01(\x03R\x05token\"P\n" +

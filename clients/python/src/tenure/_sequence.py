@@ -23,18 +23,19 @@ class Counter:
         check_callback(sessions.current.runtime, "seed", seed)
         self.name, self._sessions, self._read_highest, self._idle = name, sessions, seed, to_duration("idle", idle)
 
-    async def take(self, count: int, *stops: Stop) -> range:
+    async def take(self, count: int, *stops: Stop, block: bool) -> range:
         check_count("count", count)
+        request = NextRequest(name=self.name, count=count, idle=self._idle, block=block)
         session = self._sessions.current
         while True:
-            answer = await self._ask(session, count, None, stops)
+            answer = await self._ask(session, request, stops)
             if answer.seed_lock:
-                answer = await self._await_seed(session, answer, count, stops)
+                answer = await self._await_seed(session, answer, request, stops)
             if not answer.seed_lock:
                 return range(answer.first, answer.first + count)
 
     async def _await_seed(
-        self, session: Session, unseeded: NextResponse, count: int, stops: tuple[Stop, ...]
+        self, session: Session, unseeded: NextResponse, request: NextRequest, stops: tuple[Stop, ...]
     ) -> NextResponse:
         """Returns with values if this caller got some, and otherwise once it is worth asking again."""
         mine = Flag()
@@ -43,33 +44,32 @@ class Counter:
             if under_way is not mine:
                 await session.runtime.wait(under_way, session.calls.closed, *stops)
                 return unseeded
-            return await self._seed(session, unseeded, count, stops)
+            return await self._seed(session, unseeded, request, stops)
         finally:
             if session.seedings.get(self.name) is mine:
                 del session.seedings[self.name]
             mine.set()
 
     async def _seed(
-        self, session: Session, unseeded: NextResponse, count: int, stops: tuple[Stop, ...]
+        self, session: Session, unseeded: NextResponse, request: NextRequest, stops: tuple[Stop, ...]
     ) -> NextResponse:
         grant = await session.acquire(unseeded.seed_lock, *stops)
         try:
             begin_scope(grant)
-            answer = await self._ask(session, count, None, stops)
+            answer = await self._ask(session, request, stops)
             if not answer.seed_lock:
                 return answer
             with session.runtime.interrupted_by(session.calls.closed):
                 highest = self._to_seed(await session.runtime.complete(self._read_highest))
+            seeded = NextRequest(seed=NextRequest.Seed(highest=highest, token=grant.token))
+            seeded.MergeFrom(request)
             with suppress(LockLostError):
-                return await self._ask(session, count, NextRequest.Seed(highest=highest, token=grant.token), stops)
+                return await self._ask(session, seeded, stops)
             return unseeded
         finally:
             grant.release()
 
-    async def _ask(
-        self, session: Session, count: int, seed: NextRequest.Seed | None, stops: tuple[Stop, ...]
-    ) -> NextResponse:
-        request = NextRequest(name=self.name, count=count, idle=self._idle, seed=seed)
+    async def _ask(self, session: Session, request: NextRequest, stops: tuple[Stop, ...]) -> NextResponse:
         return await session.calls.patiently("SequenceService/Next", request, NextResponse, *stops)
 
     def _to_seed(self, highest: object) -> int:

@@ -55,6 +55,6 @@ function operations.take()
   memos.keep(counter_field, input.idleMs)
   memos.keep(epoch_field, input.idleMs)
   local last = redis.call('HGET', keys.memos, counter_field)
-  if input.count ~= '1' then memos.set(block_field, last, BLOCK_KEPT_MS) end
+  if input.block then memos.set(block_field, last, BLOCK_KEPT_MS) end
   return { last = last }
 end

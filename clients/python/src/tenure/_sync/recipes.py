@@ -56,11 +56,11 @@ class Sequence:
         self.name, self._counter = counter.name, counter
 
     def next(self, *, cancel: Cancellation | None = None) -> int:
-        return run(self._counter.take(1, *stops_of(cancel))).start
+        return run(self._counter.take(1, *stops_of(cancel), block=False)).start
 
     def next_block(self, count: int, *, cancel: Cancellation | None = None) -> range:
         """Takes `count` consecutive values."""
-        return run(self._counter.take(count, *stops_of(cancel)))
+        return run(self._counter.take(count, *stops_of(cancel), block=True))
 
 
 class Job:

@@ -51,11 +51,11 @@ class Sequence:
         self.name, self._counter = counter.name, counter
 
     async def next(self) -> int:
-        return (await self._counter.take(1)).start
+        return (await self._counter.take(1, block=False)).start
 
     async def next_block(self, count: int) -> range:
         """Takes `count` consecutive values."""
-        return await self._counter.take(count)
+        return await self._counter.take(count, block=True)
 
 
 class Job:

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import duration_pb2 as google_dot_protobuf_dot_duration__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18tenure/v1/sequence.proto\x12\ttenure.v1\x1a\x1egoogle/protobuf/duration.proto\"\xa6\x01\n\x0bNextRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05\x63ount\x18\x02 \x01(\r\x12\'\n\x04idle\x18\x03 \x01(\x0b\x32\x19.google.protobuf.Duration\x12)\n\x04seed\x18\x04 \x01(\x0b\x32\x1b.tenure.v1.NextRequest.Seed\x1a&\n\x04Seed\x12\x0f\n\x07highest\x18\x01 \x01(\x03\x12\r\n\x05token\x18\x02 \x01(\x03\"?\n\x0cNextResponse\x12\x0f\n\x05\x66irst\x18\x01 \x01(\x03H\x00\x12\x13\n\tseed_lock\x18\x02 \x01(\tH\x00\x42\t\n\x07outcome2J\n\x0fSequenceService\x12\x37\n\x04Next\x12\x16.tenure.v1.NextRequest\x1a\x17.tenure.v1.NextResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18tenure/v1/sequence.proto\x12\ttenure.v1\x1a\x1egoogle/protobuf/duration.proto\"\xb5\x01\n\x0bNextRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05\x63ount\x18\x02 \x01(\r\x12\'\n\x04idle\x18\x03 \x01(\x0b\x32\x19.google.protobuf.Duration\x12)\n\x04seed\x18\x04 \x01(\x0b\x32\x1b.tenure.v1.NextRequest.Seed\x12\r\n\x05\x62lock\x18\x05 \x01(\x08\x1a&\n\x04Seed\x12\x0f\n\x07highest\x18\x01 \x01(\x03\x12\r\n\x05token\x18\x02 \x01(\x03\"?\n\x0cNextResponse\x12\x0f\n\x05\x66irst\x18\x01 \x01(\x03H\x00\x12\x13\n\tseed_lock\x18\x02 \x01(\tH\x00\x42\t\n\x07outcome2J\n\x0fSequenceService\x12\x37\n\x04Next\x12\x16.tenure.v1.NextRequest\x1a\x17.tenure.v1.NextResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,11 +33,11 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'tenure.gen.sequence_pb2', _
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_NEXTREQUEST']._serialized_start=72
-  _globals['_NEXTREQUEST']._serialized_end=238
-  _globals['_NEXTREQUEST_SEED']._serialized_start=200
-  _globals['_NEXTREQUEST_SEED']._serialized_end=238
-  _globals['_NEXTRESPONSE']._serialized_start=240
-  _globals['_NEXTRESPONSE']._serialized_end=303
-  _globals['_SEQUENCESERVICE']._serialized_start=305
-  _globals['_SEQUENCESERVICE']._serialized_end=379
+  _globals['_NEXTREQUEST']._serialized_end=253
+  _globals['_NEXTREQUEST_SEED']._serialized_start=215
+  _globals['_NEXTREQUEST_SEED']._serialized_end=253
+  _globals['_NEXTRESPONSE']._serialized_start=255
+  _globals['_NEXTRESPONSE']._serialized_end=318
+  _globals['_SEQUENCESERVICE']._serialized_start=320
+  _globals['_SEQUENCESERVICE']._serialized_end=394
 # @@protoc_insertion_point(module_scope)

@@ -6,7 +6,7 @@ from typing import ClassVar as _ClassVar, Mapping as _Mapping, Optional as _Opti
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class NextRequest(_message.Message):
-    __slots__ = ("name", "count", "idle", "seed")
+    __slots__ = ("name", "count", "idle", "seed", "block")
     class Seed(_message.Message):
         __slots__ = ("highest", "token")
         HIGHEST_FIELD_NUMBER: _ClassVar[int]
@@ -18,11 +18,13 @@ class NextRequest(_message.Message):
     COUNT_FIELD_NUMBER: _ClassVar[int]
     IDLE_FIELD_NUMBER: _ClassVar[int]
     SEED_FIELD_NUMBER: _ClassVar[int]
+    BLOCK_FIELD_NUMBER: _ClassVar[int]
     name: str
     count: int
     idle: _duration_pb2.Duration
     seed: NextRequest.Seed
-    def __init__(self, name: _Optional[str] = ..., count: _Optional[int] = ..., idle: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., seed: _Optional[_Union[NextRequest.Seed, _Mapping]] = ...) -> None: ...
+    block: bool
+    def __init__(self, name: _Optional[str] = ..., count: _Optional[int] = ..., idle: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., seed: _Optional[_Union[NextRequest.Seed, _Mapping]] = ..., block: bool = ...) -> None: ...
 
 class NextResponse(_message.Message):
     __slots__ = ("first", "seed_lock")

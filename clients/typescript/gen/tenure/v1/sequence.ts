@@ -28,7 +28,11 @@ export interface NextRequest {
   count: number;
   /** The sequence is forgotten after this long without a call, from 1 s to 366 days. Absent: 3 h. */
   idle: Duration | undefined;
-  seed: NextRequest_Seed | undefined;
+  seed:
+    | NextRequest_Seed
+    | undefined;
+  /** The values are for later use, so they must not be given again even after `idle`. Implied by a `count` above 1. */
+  block: boolean;
 }
 
 /**
@@ -49,7 +53,7 @@ export interface NextResponse {
 }
 
 function createBaseNextRequest(): NextRequest {
-  return { name: "", count: 0, idle: undefined, seed: undefined };
+  return { name: "", count: 0, idle: undefined, seed: undefined, block: false };
 }
 
 export const NextRequest: MessageFns<NextRequest> = {
@@ -65,6 +69,9 @@ export const NextRequest: MessageFns<NextRequest> = {
     }
     if (message.seed !== undefined) {
       NextRequest_Seed.encode(message.seed, writer.uint32(34).fork()).join();
+    }
+    if (message.block !== false) {
+      writer.uint32(40).bool(message.block);
     }
     return writer;
   },
@@ -112,6 +119,14 @@ export const NextRequest: MessageFns<NextRequest> = {
             }
 
             message.seed = NextRequest_Seed.decode(reader, reader.uint32());
+            continue;
+          }
+          case 5: {
+            if (tag !== 40) {
+              break;
+            }
+
+            message.block = reader.bool();
             continue;
           }
         }

@@ -42,14 +42,19 @@ public final class Sequence<E extends Exception> {
 
   /** Waits out a seeding, a recovery or an outage. */
   public long next() throws E, InterruptedException {
-    return nextBlock(1);
+    return take(1, false);
   }
 
   /** Takes {@code count} consecutive values, and returns the first. */
   public long nextBlock(int count) throws E, InterruptedException {
+    return take(count, true);
+  }
+
+  private long take(int count, boolean block) throws E, InterruptedException {
     var builder =
         NextRequest.newBuilder()
             .setName(name)
+            .setBlock(block)
             .setCount(Checks.count("count", count, Integer.MAX_VALUE));
     if (idle != null) builder.setIdle(Wire.of(idle));
     var request = builder.build();

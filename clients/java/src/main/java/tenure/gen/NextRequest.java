@@ -767,6 +767,21 @@ private static final long serialVersionUID = 0L;
     return seed_ == null ? tenure.gen.NextRequest.Seed.getDefaultInstance() : seed_;
   }
 
+  public static final int BLOCK_FIELD_NUMBER = 5;
+  private boolean block_ = false;
+  /**
+   * <pre>
+   * The values are for later use, so they must not be given again even after `idle`. Implied by a `count` above 1.
+   * </pre>
+   *
+   * <code>bool block = 5 [json_name = "block"];</code>
+   * @return The block.
+   */
+  @java.lang.Override
+  public boolean getBlock() {
+    return block_;
+  }
+
   private byte memoizedIsInitialized = -1;
   @java.lang.Override
   public final boolean isInitialized() {
@@ -793,6 +808,9 @@ private static final long serialVersionUID = 0L;
     if (((bitField0_ & 0x00000002) != 0)) {
       output.writeMessage(4, getSeed());
     }
+    if (block_ != false) {
+      output.writeBool(5, block_);
+    }
     getUnknownFields().writeTo(output);
   }
 
@@ -816,6 +834,10 @@ private static final long serialVersionUID = 0L;
     if (((bitField0_ & 0x00000002) != 0)) {
       size += com.google.protobuf.CodedOutputStream
         .computeMessageSize(4, getSeed());
+    }
+    if (block_ != false) {
+      size += com.google.protobuf.CodedOutputStream
+        .computeBoolSize(5, block_);
     }
     size += getUnknownFields().getSerializedSize();
     memoizedSize = size;
@@ -846,6 +868,8 @@ private static final long serialVersionUID = 0L;
       if (!getSeed()
           .equals(other.getSeed())) return false;
     }
+    if (getBlock()
+        != other.getBlock()) return false;
     if (!getUnknownFields().equals(other.getUnknownFields())) return false;
     return true;
   }
@@ -869,6 +893,9 @@ private static final long serialVersionUID = 0L;
       hash = (37 * hash) + SEED_FIELD_NUMBER;
       hash = (53 * hash) + getSeed().hashCode();
     }
+    hash = (37 * hash) + BLOCK_FIELD_NUMBER;
+    hash = (53 * hash) + com.google.protobuf.Internal.hashBoolean(
+        getBlock());
     hash = (29 * hash) + getUnknownFields().hashCode();
     memoizedHashCode = hash;
     return hash;
@@ -1019,6 +1046,7 @@ private static final long serialVersionUID = 0L;
         seedBuilder_.dispose();
         seedBuilder_ = null;
       }
+      block_ = false;
       return this;
     }
 
@@ -1070,6 +1098,9 @@ private static final long serialVersionUID = 0L;
             ? seed_
             : seedBuilder_.build();
         to_bitField0_ |= 0x00000002;
+      }
+      if (((from_bitField0_ & 0x00000010) != 0)) {
+        result.block_ = block_;
       }
       result.bitField0_ |= to_bitField0_;
     }
@@ -1132,6 +1163,9 @@ private static final long serialVersionUID = 0L;
       if (other.hasSeed()) {
         mergeSeed(other.getSeed());
       }
+      if (other.getBlock() != false) {
+        setBlock(other.getBlock());
+      }
       this.mergeUnknownFields(other.getUnknownFields());
       onChanged();
       return this;
@@ -1182,6 +1216,11 @@ private static final long serialVersionUID = 0L;
               bitField0_ |= 0x00000008;
               break;
             } // case 34
+            case 40: {
+              block_ = input.readBool();
+              bitField0_ |= 0x00000010;
+              break;
+            } // case 40
             default: {
               if (!super.parseUnknownField(input, extensionRegistry, tag)) {
                 done = true; // was an endgroup tag
@@ -1611,6 +1650,50 @@ private static final long serialVersionUID = 0L;
         seed_ = null;
       }
       return seedBuilder_;
+    }
+
+    private boolean block_ ;
+    /**
+     * <pre>
+     * The values are for later use, so they must not be given again even after `idle`. Implied by a `count` above 1.
+     * </pre>
+     *
+     * <code>bool block = 5 [json_name = "block"];</code>
+     * @return The block.
+     */
+    @java.lang.Override
+    public boolean getBlock() {
+      return block_;
+    }
+    /**
+     * <pre>
+     * The values are for later use, so they must not be given again even after `idle`. Implied by a `count` above 1.
+     * </pre>
+     *
+     * <code>bool block = 5 [json_name = "block"];</code>
+     * @param value The block to set.
+     * @return This builder for chaining.
+     */
+    public Builder setBlock(boolean value) {
+
+      block_ = value;
+      bitField0_ |= 0x00000010;
+      onChanged();
+      return this;
+    }
+    /**
+     * <pre>
+     * The values are for later use, so they must not be given again even after `idle`. Implied by a `count` above 1.
+     * </pre>
+     *
+     * <code>bool block = 5 [json_name = "block"];</code>
+     * @return This builder for chaining.
+     */
+    public Builder clearBlock() {
+      bitField0_ = (bitField0_ & ~0x00000010);
+      block_ = false;
+      onChanged();
+      return this;
     }
     @java.lang.Override
     public final Builder setUnknownFields(

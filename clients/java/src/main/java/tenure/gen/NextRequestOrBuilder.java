@@ -79,4 +79,14 @@ public interface NextRequestOrBuilder extends
    * <code>.tenure.v1.NextRequest.Seed seed = 4 [json_name = "seed"];</code>
    */
   tenure.gen.NextRequest.SeedOrBuilder getSeedOrBuilder();
+
+  /**
+   * <pre>
+   * The values are for later use, so they must not be given again even after `idle`. Implied by a `count` above 1.
+   * </pre>
+   *
+   * <code>bool block = 5 [json_name = "block"];</code>
+   * @return The block.
+   */
+  boolean getBlock();
 }

@@ -40,19 +40,20 @@ public final class SequenceProto {
   static {
     java.lang.String[] descriptorData = {
       "\n\030tenure/v1/sequence.proto\022\ttenure.v1\032\036g" +
-      "oogle/protobuf/duration.proto\"\317\001\n\013NextRe" +
+      "oogle/protobuf/duration.proto\"\345\001\n\013NextRe" +
       "quest\022\022\n\004name\030\001 \001(\tR\004name\022\024\n\005count\030\002 \001(\r" +
       "R\005count\022-\n\004idle\030\003 \001(\0132\031.google.protobuf." +
       "DurationR\004idle\022/\n\004seed\030\004 \001(\0132\033.tenure.v1" +
-      ".NextRequest.SeedR\004seed\0326\n\004Seed\022\030\n\007highe" +
-      "st\030\001 \001(\003R\007highest\022\024\n\005token\030\002 \001(\003R\005token\"" +
-      "P\n\014NextResponse\022\026\n\005first\030\001 \001(\003H\000R\005first\022" +
-      "\035\n\tseed_lock\030\002 \001(\tH\000R\010seedLockB\t\n\007outcom" +
-      "e2J\n\017SequenceService\0227\n\004Next\022\026.tenure.v1" +
-      ".NextRequest\032\027.tenure.v1.NextResponseB`\n" +
-      "\ntenure.genB\rSequenceProtoP\001\242\002\003TXX\252\002\tTen" +
-      "ure.V1\312\002\tTenure\\V1\342\002\025Tenure\\V1\\GPBMetada" +
-      "ta\352\002\nTenure::V1b\006proto3"
+      ".NextRequest.SeedR\004seed\022\024\n\005block\030\005 \001(\010R\005" +
+      "block\0326\n\004Seed\022\030\n\007highest\030\001 \001(\003R\007highest\022" +
+      "\024\n\005token\030\002 \001(\003R\005token\"P\n\014NextResponse\022\026\n" +
+      "\005first\030\001 \001(\003H\000R\005first\022\035\n\tseed_lock\030\002 \001(\t" +
+      "H\000R\010seedLockB\t\n\007outcome2J\n\017SequenceServi" +
+      "ce\0227\n\004Next\022\026.tenure.v1.NextRequest\032\027.ten" +
+      "ure.v1.NextResponseB`\n\ntenure.genB\rSeque" +
+      "nceProtoP\001\242\002\003TXX\252\002\tTenure.V1\312\002\tTenure\\V1" +
+      "\342\002\025Tenure\\V1\\GPBMetadata\352\002\nTenure::V1b\006p" +
+      "roto3"
     };
     descriptor = com.google.protobuf.Descriptors.FileDescriptor
       .internalBuildGeneratedFileFrom(descriptorData,
@@ -64,7 +65,7 @@ public final class SequenceProto {
     internal_static_tenure_v1_NextRequest_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessageV3.FieldAccessorTable(
         internal_static_tenure_v1_NextRequest_descriptor,
-        new java.lang.String[] { "Name", "Count", "Idle", "Seed", });
+        new java.lang.String[] { "Name", "Count", "Idle", "Seed", "Block", });
     internal_static_tenure_v1_NextRequest_Seed_descriptor =
       internal_static_tenure_v1_NextRequest_descriptor.getNestedTypes().get(0);
     internal_static_tenure_v1_NextRequest_Seed_fieldAccessorTable = new
