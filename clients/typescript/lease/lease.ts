@@ -34,7 +34,10 @@ export class Lease implements LinkListener, RequestHost, Grantor {
   readonly #secret = randomBytes(16);
   readonly #pulse = new Pulse(
     () => this.#link.renew(),
-    () => this.observer.pulsed?.(),
+    () => {
+      this.deadline.check();
+      this.observer.pulsed?.();
+    },
   );
   readonly #link: Link;
   readonly #outbox: Outbox;
