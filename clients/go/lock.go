@@ -13,7 +13,7 @@ type Lock struct {
 	lost     chan struct{}
 	loss     error
 	gaveBack bool
-	// cutoff is set while a grant that was revoked, or whose client is closing, is still in Redis, so that its holder has time to stop.
+	// cutoff is set while a lost grant is still in Redis, so that its holder has time to stop.
 	cutoff   *deadline
 	contexts map[*lockContext]struct{}
 }
@@ -61,8 +61,7 @@ func (l *Lock) Lost() <-chan struct{} {
 func (l *Lock) Remaining() time.Duration {
 	l.request.lease.mu.Lock()
 	defer l.request.lease.mu.Unlock()
-	l.request.lease.resolveDoubt(l)
-	if l.live() {
+	if l.request.lease.resolveDoubt(l) && l.live() {
 		return l.sure()
 	}
 	return 0
@@ -97,6 +96,10 @@ func (l *Lock) Context(parent context.Context) (context.Context, context.CancelF
 // to repeat. In an outage it returns early, and the client keeps trying.
 func (l *Lock) Release(ctx context.Context) {
 	l.request.lease.mu.Lock()
+	// Do reports a loss from before the release, and after a stall the news may still be on its way.
+	if l.request.options.scoped && l.held() {
+		l.request.lease.resolveDoubt(l)
+	}
 	l.release()
 	gaveBack := l.gaveBack
 	l.request.lease.mu.Unlock()

@@ -58,26 +58,25 @@ func (l *lease) beat() {
 	l.changed.Broadcast()
 }
 
-// resolveDoubt returns once the state of the lock can be trusted. It lets go of the mutex while it waits, so only a
-// user's goroutine may call it.
-func (l *lease) resolveDoubt(lock *Lock) {
+// resolveDoubt waits until the state of the lock can be trusted, and reports whether it can. If not, the holder is told
+// to stop, as by a revocation. It lets go of the mutex while it waits, so only a user's goroutine may call it.
+func (l *lease) resolveDoubt(lock *Lock) bool {
 	doubtful := func() bool { return lock.live() && l.pulse.inDoubt(l.now()) }
 	if !doubtful() {
-		return
+		return true
 	}
 	// The pulses end a doubt in a sixth of this, unless the process keeps stalling.
-	bound := timer{mu: &l.mu, run: func() {
-		if doubtful() {
-			l.lose(lock.request, "this process stalled, and could not tell whether its connection had broken")
-		}
-	}}
+	bound := timer{mu: &l.mu, run: l.changed.Broadcast}
+	bound.set(l.pulse.grace)
 	defer bound.stop()
 	for doubtful() {
 		if !bound.pending() {
-			bound.set(l.pulse.grace)
+			l.evict(lock.request, "this process stalled, and could not tell whether its connection had broken", l.deadline.at)
+			return false
 		}
 		l.changed.Wait()
 	}
+	return true
 }
 
 // confirm returns the loss of a lock whose work has just ended. If the last renewal is too old to rule one out, it asks

@@ -211,3 +211,34 @@ func TestARevocationCutsTheTimeThatACloseGave(t *testing.T) {
 		}
 	})
 }
+
+func TestALockThatIsLostToDoubtIsKeptUntilItsRelease(t *testing.T) {
+	onBench(t, testGrace, func(b *bench) {
+		b.locked(b.pulseTimer.stop)
+		b.clock.step(testGrace)
+		if b.lock.Held() || b.lock.Remaining() != 0 {
+			t.Error("it vouched for the lock in doubt")
+		}
+		if b.renew(); b.lock.request.state != held || b.lock.Remaining() == 0 {
+			t.Error("the lock was given back while its holder could still be working")
+		}
+		if b.locked(b.lock.release); b.lock.request.state != releasing {
+			t.Error("the release did not give it back")
+		}
+	})
+}
+
+func TestAReleaseInsideAScopeHearsOfABreakFromAStall(t *testing.T) {
+	onBench(t, testGrace, func(b *bench) {
+		ended, cancel := context.WithCancel(context.Background())
+		cancel()
+		b.clock.step(testGrace)
+		verdict := ask(func() error {
+			b.lock.Release(ended)
+			return b.confirm(b.lock)
+		})
+		if b.locked(b.broke); !errors.Is(<-verdict, ErrLockLost) {
+			t.Error("the scope ended without its loss")
+		}
+	})
+}

@@ -11,12 +11,16 @@ const GRACE = 3_000;
 
 conformance({ ttlMs: TTL, atOnce: 3 }, (test) => {
   /** A client in a process of its own, behind a relay, that holds one lock and is inside a scope on another. */
-  async function holding(scene, sdk) {
+  async function holding(scene, sdk, options) {
     const [relay, own, rival] = [await scene.relay(), sdk.start(), await scene.client()];
     const client = await own.connect({ via: relay, dropGraceMs: GRACE });
     const lock = await client.acquire("x");
     const [entered, finish] = [gate(), gate()];
-    const scope = client.send("scope", { names: ["y"], stubborn: true }, { body: () => entered.open() ?? finish });
+    const scope = client.send(
+      "scope",
+      { names: ["y"], stubborn: true, ...options },
+      { body: () => entered.open() ?? finish },
+    );
     await entered;
     const signal = (name) => own.driver.process.signal(name);
     return { relay, client, rival, lock, scope, finish, signal };
@@ -44,6 +48,30 @@ conformance({ ttlMs: TTL, atOnce: 3 }, (test) => {
     signal("SIGCONT");
     expect(await scope.kind).toBe("ok");
     expect([await lock.held(), await rival.checkToken("x", lock.token)]).toEqual([true, true]);
+  });
+
+  test("a body that releases by hand after a break in a stall still has its loss reported", async (scene, sdk) => {
+    const { relay, rival, scope, finish, signal } = await holding(scene, sdk, { byHand: true });
+    const waiter = await enqueue(rival, "y");
+    signal("SIGSTOP");
+    relay.reset();
+    await waiter.granted;
+    finish.open();
+    await new Promise(setImmediate);
+    signal("SIGCONT");
+    expect(await scope.kind).toBe("lost");
+  });
+
+  test("a body that releases by hand after a stall with a sound connection loses nothing", async (scene, sdk) => {
+    const { rival, scope, finish, signal } = await holding(scene, sdk, { byHand: true });
+    const waiter = await enqueue(rival, "y");
+    signal("SIGSTOP");
+    await sleep(GRACE);
+    finish.open();
+    await new Promise(setImmediate);
+    signal("SIGCONT");
+    expect(await scope.kind).toBe("ok");
+    await waiter.granted;
   });
 
   test("a scope reports a loss to a break that reached only the coordinator", async (scene, sdk) => {

@@ -76,7 +76,10 @@ async def lock_operation(c):
             return keep(c, await c.client.try_acquire(c.names, **c.kind()))
         case "scope":
             async with c.client.lock(c.names, **c.kind(), **c.wait()) as lock:
-                return {"result": await ask(c, "body", token=str(lock.token))}
+                result = await ask(c, "body", token=str(lock.token))
+                if c.byHand:
+                    await lock.release()
+                return {"result": result}
         case "held":
             return {"held": c.lock.held}
         case "release":

@@ -51,7 +51,10 @@ def connect(c):
 
 def scope(c):
     with c.client.lock(c.names, **c.kind(), **c.wait(), cancel=c.cancel) as lock:
-        return {"result": ask(c, "body", lock, token=str(lock.token))}
+        result = ask(c, "body", lock, token=str(lock.token))
+        if c.byHand:
+            lock.release()
+        return {"result": result}
 
 
 def cancel(c):

@@ -104,9 +104,11 @@ const operations = {
   acquire: async (c) => keep(c.id, await c.client.acquire(c.names, { ...kindOf(c), ...waitOf(c) })),
   try: async (c) => keep(c.id, await c.client.tryAcquire(c.names, kindOf(c))),
   scope: async (c) => ({
-    result: await c.client.withLock(c.names, { ...kindOf(c), ...waitOf(c) }, ({ token, signal }) =>
-      ask(c.id, "body", { token }, signal, c.client),
-    ),
+    result: await c.client.withLock(c.names, { ...kindOf(c), ...waitOf(c) }, async (lock) => {
+      const result = await ask(c.id, "body", { token: lock.token }, lock.signal, c.client);
+      if (c.byHand) await lock.release();
+      return result;
+    }),
   }),
   held: ({ lock }) => ({ held: lock.held }),
   release: ({ lock }) => lock.release(),

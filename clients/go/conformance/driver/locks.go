@@ -34,6 +34,9 @@ func (c *command) run(ctx context.Context) (object, error) {
 		result := object{}
 		return result, client.Do(ctx, c.firstName(), func(ctx context.Context, lock *tenure.Lock) (err error) {
 			result["result"], err = c.ask(ctx, "body", object{"token": fmt.Sprint(lock.Token())})
+			if c.ByHand {
+				lock.Release(ctx)
+			}
 			return err
 		}, c.options()...)
 	case "held":

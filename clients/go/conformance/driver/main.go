@@ -32,7 +32,7 @@ type command struct {
 	WarmUpMs, DurationMs, CatchUpMs            int64
 	Limit, Weight, Count                       *int
 	BatchSize, Concurrency, MaxAttempts, Times int
-	Shared, Produces, Consumes                 bool
+	Shared, ByHand, Produces, Consumes         bool
 	ClearSchedule, Peek                        bool
 	Names, Value                               json.RawMessage
 	Items                                      []item

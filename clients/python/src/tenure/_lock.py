@@ -68,12 +68,19 @@ class BaseLock(Tenancy):
             self._grant.release()
             raise
 
-    async def _exit(self, error: BaseException | None) -> None:
-        judged = error is None and not self._grant.released
+    async def _release(self) -> None:
         try:
-            if judged:
+            # A block reports a loss from before the release, and after a stall the news may still be on its way.
+            if self._grant.scope_thread is not None:
+                self._grant.settle_doubt()
+        finally:
+            await self._session.release(self._grant)
+
+    async def _exit(self, error: BaseException | None) -> None:
+        try:
+            if error is None:
                 await self._session.confirm(self._grant)
-            lost = judged and not self.held and self._grant.cause is not None
+            lost = error is None and not self.held and self._grant.cause is not None
         finally:
             await self._session.release(self._grant)
         if lost:

@@ -44,8 +44,7 @@ class Grant:
     @property
     def held(self) -> bool:
         """May wait for the reactor, so the reactor's own code reads `live`."""
-        if self.live:
-            self._outwait_doubt()
+        self.settle_doubt()
         return self.live
 
     @property
@@ -74,6 +73,10 @@ class Grant:
         """How long Redis surely keeps the grant. Reading it tells nobody of a loss."""
         remaining, cutoff = self._deadline.remaining, self.cutoff
         return min(remaining, cutoff.remaining) if cutoff else remaining
+
+    def settle_doubt(self) -> None:
+        if self.live:
+            self._outwait_doubt()
 
     def release(self) -> bool:
         """Returns whether `gone` is worth waiting for."""

@@ -43,7 +43,7 @@ class Lock(BaseLock):
 
     def release(self) -> None:
         """Never fails, and is harmless to repeat. In an outage it returns early, and the client keeps trying."""
-        run(self._session.release(self._grant))
+        run(self._release())
 
     def __enter__(self) -> "Lock":
         self._enter()

@@ -32,7 +32,7 @@ class Lock(BaseLock):
 
     async def release(self) -> None:
         """Never fails, and is harmless to repeat. In an outage it returns early, and the client keeps trying."""
-        await self._session.release(self._grant)
+        await self._release()
 
     async def __aenter__(self) -> "Lock":
         if self._scope:

@@ -86,6 +86,8 @@ public final class Grant implements Fenceable, AutoCloseable {
    * the client keeps trying.
    */
   public void release() {
+    // A scope reports a loss from before the release, and after a stall that news may be late.
+    if (request.scoped && stands()) settleDoubt();
     giveBack();
   }
 

@@ -100,10 +100,11 @@ final class Operations {
               client.withLock(
                   c.names(),
                   options(c),
-                  grant ->
-                      c.ask("body", grant::onLoss, "token", "" + grant.token())
-                          .fields()
-                          .get("value")));
+                  grant -> {
+                    var answer = c.ask("body", grant::onLoss, "token", "" + grant.token());
+                    if (c.is("byHand")) grant.release();
+                    return answer.fields().get("value");
+                  }));
       case "held" -> map("held", lock.isHeld());
       case "campaign" -> keep(c, client.election(name).campaign(c.text("value"), options(c)));
       case "leader" -> map("leader", leader(client.election(name).leader()));
