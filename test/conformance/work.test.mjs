@@ -27,8 +27,10 @@ conformance({ ttlMs: 5_000, atOnce: 8 }, (test) => {
       ["p/kept", []],
     ]);
     await watch.cancel();
+    // A driver may answer the cancel before the watching thread has seen it, and the close would then overtake it.
+    const cancelled = await watch.kind;
     await client.close();
-    expect([await watch.kind, await single.kind, single.events.length]).toEqual([
+    expect([cancelled, await single.kind, single.events.length]).toEqual([
       "cancelled",
       expect.stringMatching(/^(ok|closed)$/),
       1,
