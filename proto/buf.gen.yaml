@@ -2,7 +2,7 @@ version: v2
 clean: true
 plugins:
   - local: protoc-gen-ts_proto
-    out: clients/typescript/gen
+    out: proto/typescript/gen
     strategy: all
     opt:
       - forceLong=bigint

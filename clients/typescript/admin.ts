@@ -1,9 +1,9 @@
+import { fromDuration } from "../../proto/typescript/duration.js";
+import { AdminServiceService } from "../../proto/typescript/gen/tenure/v1/admin.js";
+import type { Holder, LockStatus } from "../../proto/typescript/gen/tenure/v1/lock_status.js";
 import { checkCount, checkKeys, checkName, checkText, toToken } from "./checks.js";
 import type { Calls } from "./connection/calls.js";
 import { listed } from "./connection/pages.js";
-import { fromDuration } from "./duration.js";
-import { AdminServiceService } from "./gen/tenure/v1/admin.js";
-import type { Holder, LockStatus } from "./gen/tenure/v1/lock_status.js";
 
 export interface WaiterInfo {
   leaseId: string;

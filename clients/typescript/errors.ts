@@ -1,4 +1,4 @@
-import type { ErrorReason } from "./gen/tenure/v1/error_reason.js";
+import type { ErrorReason } from "../../proto/typescript/gen/tenure/v1/error_reason.js";
 
 /** The protocol's reasons, and those that only a client can know. */
 export type Reason = keyof typeof ErrorReason | "UNREACHABLE" | "CLIENT_CLOSED" | "STALE_TOKEN";

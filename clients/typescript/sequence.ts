@@ -1,15 +1,15 @@
 import { inspect } from "node:util";
-import { unlessAborted } from "./abort.js";
-import { checkCount, checkKeys, checkMs, checkShortName, checkSignal, YEAR_MS } from "./checks.js";
-import type { Calls } from "./connection/calls.js";
-import { toDuration } from "./duration.js";
-import { InvalidArgumentError, LockLostError } from "./errors.js";
+import { toDuration } from "../../proto/typescript/duration.js";
 import {
   type NextRequest,
   type NextRequest_Seed,
   type NextResponse,
   SequenceServiceService,
-} from "./gen/tenure/v1/sequence.js";
+} from "../../proto/typescript/gen/tenure/v1/sequence.js";
+import { unlessAborted } from "./abort.js";
+import { checkCount, checkKeys, checkMs, checkShortName, checkSignal, YEAR_MS } from "./checks.js";
+import type { Calls } from "./connection/calls.js";
+import { InvalidArgumentError, LockLostError } from "./errors.js";
 import type { Locker } from "./lock.js";
 
 /** Database drivers give a large integer as any of these. */

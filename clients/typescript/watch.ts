@@ -1,3 +1,8 @@
+import {
+  LockServiceService,
+  type WatchRequest,
+  type WatchResponse,
+} from "../../proto/typescript/gen/tenure/v1/lock.js";
 import { onAbort } from "./abort.js";
 import { type LockInfo, toLockInfo } from "./admin.js";
 import { checkKeys, checkName, checkSignal, checkText, checkType } from "./checks.js";
@@ -5,7 +10,6 @@ import { clearTimeout, setTimeout } from "./clock.js";
 import type { Calls } from "./connection/calls.js";
 import { errorFromStatus, unreachable } from "./connection/endpoints.js";
 import { LimitExceededError, type TenureError, UnavailableError } from "./errors.js";
-import { LockServiceService, type WatchRequest, type WatchResponse } from "./gen/tenure/v1/lock.js";
 
 /** A coordinator sends something every 2 s. */
 const SILENCE_MS = 5_000;

@@ -1,6 +1,6 @@
 import { createSecureContext } from "node:tls";
 import { type Command, Option } from "commander";
-import { looksLikePem, readCertificates, readPair } from "../../clients/typescript/connection/pem.js";
+import { looksLikePem, readCertificates, readPair } from "../../proto/typescript/pem.js";
 import { load, loadAndFollow } from "../access/reload.js";
 import { parseRedisUrl, type RedisTarget } from "../redis/url.js";
 import type { Log } from "../telemetry/log.js";

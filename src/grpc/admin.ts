@@ -1,5 +1,5 @@
-import { toDuration } from "../../clients/typescript/duration.js";
-import type { AdminServiceServer } from "../../clients/typescript/gen/tenure/v1/admin.js";
+import { toDuration } from "../../proto/typescript/duration.js";
+import type { AdminServiceServer } from "../../proto/typescript/gen/tenure/v1/admin.js";
 import { inspectLock, listLocks } from "../coordinator/lock-state.js";
 import { isCurrent, revoke } from "../coordinator/revocation.js";
 import { fromLua } from "../coordinator/store.js";

@@ -1,10 +1,6 @@
 import type { ServerDuplexStream } from "@grpc/grpc-js";
-import { fromDuration, toDuration } from "../../clients/typescript/duration.js";
-import {
-  type HoldRequest,
-  type HoldResponse,
-  LockServiceService,
-} from "../../clients/typescript/gen/tenure/v1/lock.js";
+import { fromDuration, toDuration } from "../../proto/typescript/duration.js";
+import { type HoldRequest, type HoldResponse, LockServiceService } from "../../proto/typescript/gen/tenure/v1/lock.js";
 import type { HoldPeer } from "../coordinator/hold.js";
 import { violation } from "../coordinator/refusal.js";
 import type { Terms } from "../coordinator/terms.js";

@@ -1,4 +1,4 @@
-import { type Claim, type Job, type Run, RunState } from "../../clients/typescript/gen/tenure/v1/job.js";
+import { type Claim, type Job, type Run, RunState } from "../../proto/typescript/gen/tenure/v1/job.js";
 import { itemKey } from "../coordinator/jobs/items.js";
 import type { JobRecord, RunRecord } from "../coordinator/jobs/records.js";
 import type { Claim as ClaimRecord } from "../coordinator/jobs/workers.js";

@@ -1,5 +1,5 @@
-import { fromDuration } from "../../clients/typescript/duration.js";
-import type { JobServiceServer } from "../../clients/typescript/gen/tenure/v1/job.js";
+import { fromDuration } from "../../proto/typescript/duration.js";
+import type { JobServiceServer } from "../../proto/typescript/gen/tenure/v1/job.js";
 import { defineJob } from "../coordinator/jobs/define.js";
 import { changeRun, deleteJob, triggerRun } from "../coordinator/jobs/manage.js";
 import { oncePer } from "../coordinator/jobs/once-per.js";

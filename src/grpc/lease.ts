@@ -1,12 +1,12 @@
 import type { ServerDuplexStream } from "@grpc/grpc-js";
-import { fromDuration, toDuration } from "../../clients/typescript/duration.js";
-import { ErrorReason } from "../../clients/typescript/gen/tenure/v1/error_reason.js";
+import { fromDuration, toDuration } from "../../proto/typescript/duration.js";
+import { ErrorReason } from "../../proto/typescript/gen/tenure/v1/error_reason.js";
 import {
   type LeaseRequest,
   type LeaseRequest_Acquire,
   type LeaseResponse,
   LockServiceService,
-} from "../../clients/typescript/gen/tenure/v1/lock.js";
+} from "../../proto/typescript/gen/tenure/v1/lock.js";
 import type { Frame } from "../coordinator/frame.js";
 import { crowdedFrame, type Limits, mostFrameEntries } from "../coordinator/limits.js";
 import { violation } from "../coordinator/refusal.js";

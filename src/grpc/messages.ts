@@ -1,8 +1,8 @@
 // The messages that several services share, to and from the coordinator's types.
 
-import { fromDuration, toDuration } from "../../clients/typescript/duration.js";
-import type { LockOptions } from "../../clients/typescript/gen/tenure/v1/lock.js";
-import type { Holder, LockStatus } from "../../clients/typescript/gen/tenure/v1/lock_status.js";
+import { fromDuration, toDuration } from "../../proto/typescript/duration.js";
+import type { LockOptions } from "../../proto/typescript/gen/tenure/v1/lock.js";
+import type { Holder, LockStatus } from "../../proto/typescript/gen/tenure/v1/lock_status.js";
 import type { Kind } from "../coordinator/kind.js";
 import type { LockState, RequestState } from "../coordinator/lock-state.js";
 import { fromLua } from "../coordinator/store.js";

@@ -1,5 +1,5 @@
-import { fromDuration } from "../../clients/typescript/duration.js";
-import type { SequenceServiceServer } from "../../clients/typescript/gen/tenure/v1/sequence.js";
+import { fromDuration } from "../../proto/typescript/duration.js";
+import type { SequenceServiceServer } from "../../proto/typescript/gen/tenure/v1/sequence.js";
 import { takeValues } from "../coordinator/sequences/next.js";
 import { type CallContext, unary } from "./call.js";
 

@@ -5,10 +5,10 @@ import { logVerbosity, Server, ServerCredentials, setLogVerbosity } from "@grpc/
 import { loadSync } from "@grpc/proto-loader";
 import { ReflectionService } from "@grpc/reflection";
 import { HealthImplementation, protoPath as healthProtoPath } from "grpc-health-check";
-import { AdminServiceService } from "../../clients/typescript/gen/tenure/v1/admin.js";
-import { JobServiceService } from "../../clients/typescript/gen/tenure/v1/job.js";
-import { type LockServiceServer, LockServiceService } from "../../clients/typescript/gen/tenure/v1/lock.js";
-import { SequenceServiceService } from "../../clients/typescript/gen/tenure/v1/sequence.js";
+import { AdminServiceService } from "../../proto/typescript/gen/tenure/v1/admin.js";
+import { JobServiceService } from "../../proto/typescript/gen/tenure/v1/job.js";
+import { type LockServiceServer, LockServiceService } from "../../proto/typescript/gen/tenure/v1/lock.js";
+import { SequenceServiceService } from "../../proto/typescript/gen/tenure/v1/sequence.js";
 import type { Gate } from "../access/gate.js";
 import type { Coordinator } from "../coordinator/coordinator.js";
 import { Workers } from "../coordinator/jobs/workers.js";

@@ -1,4 +1,5 @@
-// What grpc-js has no public way to do. The tests of the limits on frames and buffers fail if its insides change.
+// What grpc-js has no public way to do. The tests of the limits on frames and buffers fail if its insides change,
+// and package.json pins its version for that reason.
 
 import { constants, type ServerHttp2Stream } from "node:http2";
 import { type ServerInterceptingCall, type ServerInterceptor, status } from "@grpc/grpc-js";

@@ -3,7 +3,7 @@ import {
   LockServiceService,
   type WatchRequest,
   type WatchResponse,
-} from "../../clients/typescript/gen/tenure/v1/lock.js";
+} from "../../proto/typescript/gen/tenure/v1/lock.js";
 import { dropped, type Refusal } from "../coordinator/refusal.js";
 import type { Watch, WatchPeer } from "../coordinator/watches/watch.js";
 import type { Watches } from "../coordinator/watches/watches.js";

@@ -6,7 +6,7 @@ import { ROOT } from "../support/process.mjs";
 import { chosenSdks, runScripts } from "./sdks.mjs";
 
 function snapshot() {
-  const listed = execFileSync("git", ["ls-files", "-coz", "--exclude-standard", "clients"], {
+  const listed = execFileSync("git", ["ls-files", "-coz", "--exclude-standard", "clients", "proto"], {
     cwd: ROOT,
     encoding: "utf8",
   });

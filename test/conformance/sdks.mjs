@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { join } from "node:path";
-import { installPrograms } from "../../src/setup/system.mjs";
+import { installPrograms } from "../../scripts/system.mjs";
 import { ROOT } from "../support/process.mjs";
 
 export const scriptOf = (sdk) => join(ROOT, "clients", sdk, "dev.sh");

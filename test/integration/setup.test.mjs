@@ -1,7 +1,7 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { hasLockedPackages } from "../../src/setup/checkout.mjs";
+import { hasLockedPackages } from "../../scripts/checkout.mjs";
 import { Process, ROOT, temporaryDirectory } from "../support/process.mjs";
 
 const INSTALLS_NGINX = `echo "apt-get $*"; [ "$1" = update ] || /bin/cp "$0" "$PATH/nginx"`;
@@ -13,7 +13,7 @@ async function install(uid, commands) {
     writeFileSync(join(PATH, name), `#!/bin/sh\n${body}\n`, { mode: 0o755 });
   }
   const script = `process.getuid = () => ${uid};
-    import("./src/setup/system.mjs").then(({ installPrograms }) => installPrograms(["nginx"]))`;
+    import("./scripts/system.mjs").then(({ installPrograms }) => installPrograms(["nginx"]))`;
   const result = await new Process(process.execPath, ["-e", script], { cwd: ROOT, env: { PATH } }).exited;
   return { ...result, installed: existsSync(join(PATH, "nginx")) };
 }

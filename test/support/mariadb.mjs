@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
-import { daemonPath } from "../../src/setup/programs.mjs";
+import { daemonPath } from "../../scripts/programs.mjs";
 import { freePort, Process, unprivileged } from "./process.mjs";
 
 /** A real MariaDB on loopback, with an empty database. */

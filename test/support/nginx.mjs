@@ -6,7 +6,7 @@ import { freePort, Process, ROOT, temporaryDirectory } from "./process.mjs";
 /** Runs the documented configuration, with ports of its own and with `changes` made. */
 export async function startNginx(scene, { changes = [], main = "" } = {}) {
   const address = `127.0.0.1:${await freePort()}`;
-  let site = readFileSync(join(ROOT, "docs/deploy/nginx.conf"), "utf8");
+  let site = readFileSync(join(ROOT, "deploy/nginx.conf"), "utf8");
   for (const [from, to] of [["127.0.0.1:7420", scene.coordinator.address], ["127.0.0.1:7421", address], ...changes]) {
     expect(site).toContain(from);
     site = site.replaceAll(from, to);

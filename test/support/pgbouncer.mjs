@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { daemonPath } from "../../src/setup/programs.mjs";
+import { daemonPath } from "../../scripts/programs.mjs";
 import { freePort, Process, unprivileged } from "./process.mjs";
 
 /** Pools by transaction, and wipes each connection after every one, so that any reliance on its state shows. */

@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
-import { postgresDirectory } from "../../src/setup/programs.mjs";
+import { postgresDirectory } from "../../scripts/programs.mjs";
 import { freePort, Process, unprivileged } from "./process.mjs";
 
 /** A real, empty PostgreSQL on loopback. */

@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { isOnPath } from "../../src/setup/programs.mjs";
+import { isOnPath } from "../../scripts/programs.mjs";
 import { ROOT, temporaryDirectory } from "./process.mjs";
 
 const CACHE = join(ROOT, "node_modules/.cache/valkey");

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { LockServiceService } from "../../dist/clients/typescript/gen/tenure/v1/lock.js";
+import { LockServiceService } from "../../dist/proto/typescript/gen/tenure/v1/lock.js";
 import { MIB, memoryOf, PROBED, requests, sent, startLimited } from "../support/limited.mjs";
 import { Process, ROOT } from "../support/process.mjs";
 import { uniqueName } from "../support/raw-client.mjs";

@@ -1,7 +1,7 @@
 import { createPrivateKey, X509Certificate } from "node:crypto";
 import forge from "node-forge";
 import { expect, test } from "vitest";
-import { readCertificates, readPair } from "../../clients/typescript/connection/pem.ts";
+import { readCertificates, readPair } from "../../proto/typescript/pem.ts";
 import { makeAuthority } from "../support/certificates.mjs";
 
 const ca = await makeAuthority("ours");

@@ -1,6 +1,6 @@
+import type { LeaseRequest, LeaseRequest_Open, LeaseResponse } from "../../../proto/typescript/gen/tenure/v1/lock.js";
 import { clearTimeout, type Moment, setTimeout } from "../clock.js";
 import { type TenureError, UnavailableError } from "../errors.js";
-import type { LeaseRequest, LeaseRequest_Open, LeaseResponse } from "../gen/tenure/v1/lock.js";
 import type { Endpoint, Endpoints } from "./endpoints.js";
 import { MAX_PATIENCE_MS, Stream, type StreamListener } from "./stream.js";
 

@@ -4,10 +4,10 @@ import { homedir } from "node:os";
 import { resolve } from "node:path";
 import { checkServerIdentity, createSecureContext, type SecureContext } from "node:tls";
 import { type ChannelCredentials, type ChannelOptions, credentials } from "@grpc/grpc-js";
+import { looksLikePem, type PemFile, readCertificates, readPair } from "../../../proto/typescript/pem.js";
 import { switchedOn } from "../environment.js";
 import { InvalidArgumentError } from "../errors.js";
 import type { ConnectOptions, TlsOptions } from "../options.js";
-import { looksLikePem, type PemFile, readCertificates, readPair } from "./pem.js";
 
 /** TLS forbids an IP address as the name in a handshake, and grpc-js would send one, with a warning from Node. */
 const NO_SERVER_NAME = "tenure.invalid";

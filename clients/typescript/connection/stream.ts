@@ -1,13 +1,13 @@
 import { type ClientDuplexStream, type StatusObject, status } from "@grpc/grpc-js";
-import { clearInterval, clearTimeout, type Moment, moment, setInterval, setTimeout } from "../clock.js";
-import { fromDuration } from "../duration.js";
-import type { TenureError } from "../errors.js";
+import { fromDuration } from "../../../proto/typescript/duration.js";
 import {
   type LeaseRequest,
   type LeaseRequest_Open,
   type LeaseResponse,
   LockServiceService,
-} from "../gen/tenure/v1/lock.js";
+} from "../../../proto/typescript/gen/tenure/v1/lock.js";
+import { clearInterval, clearTimeout, type Moment, moment, setInterval, setTimeout } from "../clock.js";
+import type { TenureError } from "../errors.js";
 import { type Endpoint, type Endpoints, errorFromStatus, unreachable } from "./endpoints.js";
 
 export const MAX_PATIENCE_MS = 1_500;

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
+import { JobServiceService } from "../../../proto/typescript/gen/tenure/v1/job.js";
 import { checkKeys, checkMs, checkShortName, checkSignal, checkText } from "../checks.js";
 import type { Calls } from "../connection/calls.js";
 import { InvalidArgumentError, NotFoundError } from "../errors.js";
-import { JobServiceService } from "../gen/tenure/v1/job.js";
 import type { Locker } from "../lock.js";
 import { isUnder } from "../scope.js";
 import { encodeItem, isList, SetAsideItem } from "./items.js";

@@ -1,10 +1,10 @@
 import { randomBytes } from "node:crypto";
 import { types } from "node:util";
+import { toDuration } from "../../../proto/typescript/duration.js";
+import { JobServiceService } from "../../../proto/typescript/gen/tenure/v1/job.js";
 import { checkKeys, checkMs, checkName, checkSignal, checkType, toToken, YEAR_MS } from "../checks.js";
 import type { Calls } from "../connection/calls.js";
-import { toDuration } from "../duration.js";
 import { InvalidArgumentError } from "../errors.js";
-import { JobServiceService } from "../gen/tenure/v1/job.js";
 
 export interface OncePerOptions {
   periodMs: number;

@@ -1,6 +1,6 @@
+import { toDuration } from "../../../proto/typescript/duration.js";
+import type { DefineJobRequest } from "../../../proto/typescript/gen/tenure/v1/job.js";
 import { checkCount, checkKeys, checkMs, checkText, checkType, YEAR_MS } from "../checks.js";
-import { toDuration } from "../duration.js";
-import type { DefineJobRequest } from "../gen/tenure/v1/job.js";
 
 export interface RunRef {
   readonly id: string;

@@ -1,6 +1,6 @@
+import { type Job, JobServiceService, type Run, RunState } from "../../../proto/typescript/gen/tenure/v1/job.js";
 import type { Calls } from "../connection/calls.js";
 import { listed } from "../connection/pages.js";
-import { type Job, JobServiceService, type Run, RunState } from "../gen/tenure/v1/job.js";
 
 export interface RunInfo {
   id: string;

@@ -1,8 +1,13 @@
 import { inspect } from "node:util";
+import {
+  type Claim,
+  type DefineJobRequest,
+  JobServiceService,
+  type WorkRequest_Report,
+} from "../../../proto/typescript/gen/tenure/v1/job.js";
 import { queueMicrotask } from "../clock.js";
 import type { Calls } from "../connection/calls.js";
 import { InvalidArgumentError, LockLostError, NotFoundError } from "../errors.js";
-import { type Claim, type DefineJobRequest, JobServiceService, type WorkRequest_Report } from "../gen/tenure/v1/job.js";
 import type { Grant } from "../lease/grant.js";
 import type { Locker } from "../lock.js";
 import { checkNotGenerator, runUnder } from "../scope.js";

@@ -1,12 +1,16 @@
 import { randomBytes } from "node:crypto";
 import { hostname } from "node:os";
+import { fromDuration, toDuration } from "../../../proto/typescript/duration.js";
+import { ErrorReason } from "../../../proto/typescript/gen/tenure/v1/error_reason.js";
+import type {
+  LeaseRequest_Open,
+  LeaseResponse,
+  LeaseResponse_Refused,
+} from "../../../proto/typescript/gen/tenure/v1/lock.js";
 import { clearTimeout, type Moment, queueMicrotask, setTimeout } from "../clock.js";
 import type { Endpoints } from "../connection/endpoints.js";
 import { Link, type LinkListener } from "../connection/link.js";
-import { fromDuration, toDuration } from "../duration.js";
 import { ClientClosedError, errorFor, type Reason, type TenureError, UnavailableError } from "../errors.js";
-import { ErrorReason } from "../gen/tenure/v1/error_reason.js";
-import type { LeaseRequest_Open, LeaseResponse, LeaseResponse_Refused } from "../gen/tenure/v1/lock.js";
 import type { AcquireOptions, ConnectOptions } from "../options.js";
 import { Deadline } from "./deadline.js";
 import { Grant, type Grantor, lossOf } from "./grant.js";

@@ -1,8 +1,8 @@
+import { toDuration } from "../../../proto/typescript/duration.js";
+import type { LeaseRequest_Acquire, LockOptions } from "../../../proto/typescript/gen/tenure/v1/lock.js";
 import { onAbort } from "../abort.js";
 import { clearTimeout, performance, queueMicrotask, setTimeout } from "../clock.js";
-import { toDuration } from "../duration.js";
 import { type TenureError, UnavailableError, WaitTimeoutError } from "../errors.js";
-import type { LeaseRequest_Acquire, LockOptions } from "../gen/tenure/v1/lock.js";
 import type { AcquireOptions } from "../options.js";
 import type { Grant } from "./grant.js";
 

@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { looksLikePem } from "../../../clients/typescript/connection/pem.js";
+import { looksLikePem } from "../../../proto/typescript/pem.js";
 import { CommandError, Exit } from "../exit.js";
 
 export interface AccessFlags {

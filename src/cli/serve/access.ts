@@ -1,6 +1,6 @@
 import { createSecureContext, type SecureContextOptions } from "node:tls";
-import { readCertificates, readPair } from "../../../clients/typescript/connection/pem.js";
 import { switchedOn } from "../../../clients/typescript/environment.js";
+import { readCertificates, readPair } from "../../../proto/typescript/pem.js";
 import { findExposure } from "../../access/exposure.js";
 import { Gate } from "../../access/gate.js";
 import { ApiKeys } from "../../access/keys.js";

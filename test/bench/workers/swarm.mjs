@@ -7,7 +7,7 @@ import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 
 const { LeaseRequest, LeaseResponse } = createRequire(import.meta.url)(
-  "../../../dist/clients/typescript/gen/tenure/v1/lock.js",
+  "../../../dist/proto/typescript/gen/tenure/v1/lock.js",
 );
 const {
   address,

@@ -1,6 +1,6 @@
 import { credentials, Metadata } from "@grpc/grpc-js";
 import { expect } from "vitest";
-import { JobServiceClient } from "../../../clients/typescript/gen/tenure/v1/job.ts";
+import { JobServiceClient } from "../../../proto/typescript/gen/tenure/v1/job.ts";
 import { eventually, failureOf, sceneTests } from "../../support/scene.mjs";
 
 const test = sceneTests();

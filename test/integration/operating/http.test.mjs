@@ -78,7 +78,7 @@ test("metrics count waits, holds, losses by reason, takeovers and jobs, and name
     expect.objectContaining({ lost: { dropped: 1 } }),
   );
 
-  const rules = readFileSync(join(ROOT, "docs/deploy/alerts.yaml"), "utf8");
+  const rules = readFileSync(join(ROOT, "deploy/alerts.yaml"), "utf8");
   const known = Object.keys(metrics).map((series) => series.split("{")[0]);
   expect([...rules.matchAll(/tenure_(\w+)/g)].map(([, name]) => name).filter((name) => !known.includes(name))).toEqual(
     [],

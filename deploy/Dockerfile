@@ -1,4 +1,4 @@
-# From the root of a clone: docker build -f docs/deploy/Dockerfile -t tenure .
+# From the root of a clone: docker build -f deploy/Dockerfile -t tenure .
 FROM node:20-bookworm-slim AS build
 WORKDIR /tenure
 COPY package.json package-lock.json tsconfig.json ./

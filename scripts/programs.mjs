@@ -7,7 +7,7 @@ export const isOnPath = (command) => spawnSync("/bin/sh", ["-c", 'command -v "$1
 
 /** Asks the built server, so that setup and `tenure serve` agree on what will do. */
 export function usableRedis() {
-  const { findRedisBinary } = createRequire(import.meta.url)("../../dist/src/redis/private/binary.js");
+  const { findRedisBinary } = createRequire(import.meta.url)("../dist/src/redis/private/binary.js");
   try {
     return findRedisBinary();
   } catch {
