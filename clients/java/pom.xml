@@ -12,6 +12,8 @@
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <grpc.version>1.85.1</grpc.version>
+    <!-- No newer than the protobuf-java that gRPC brings: generated code runs on no older runtime. -->
+    <protoc.version>3.25.8</protoc.version>
     <tests.directory>src/test/java</tests.directory>
   </properties>
 
@@ -40,7 +42,44 @@
 
   <build>
     <testSourceDirectory>${tests.directory}</testSourceDirectory>
+    <resources>
+      <resource>
+        <directory>../fence</directory>
+        <targetPath>tenure/fence</targetPath>
+        <includes>
+          <include>**/*.sql</include>
+        </includes>
+      </resource>
+    </resources>
     <plugins>
+      <plugin>
+        <groupId>io.github.ascopes</groupId>
+        <artifactId>protobuf-maven-plugin</artifactId>
+        <!-- The newest that runs on Maven 3.8. -->
+        <version>3.10.3</version>
+        <configuration>
+          <protocVersion>${protoc.version}</protocVersion>
+          <sourceDirectories>
+            <sourceDirectory>${project.basedir}/../../proto</sourceDirectory>
+          </sourceDirectories>
+          <embedSourcesInClassOutputs>false</embedSourcesInClassOutputs>
+          <binaryMavenPlugins>
+            <binaryMavenPlugin>
+              <groupId>io.grpc</groupId>
+              <artifactId>protoc-gen-grpc-java</artifactId>
+              <version>${grpc.version}</version>
+              <options>@generated=omit</options>
+            </binaryMavenPlugin>
+          </binaryMavenPlugins>
+        </configuration>
+        <executions>
+          <execution>
+            <goals>
+              <goal>generate</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
       <plugin>
         <artifactId>maven-resources-plugin</artifactId>
         <version>3.5.0</version>
@@ -123,9 +162,6 @@
                   <include>src/**/*.java</include>
                   <include>examples/src/**/*.java</include>
                 </includes>
-                <excludes>
-                  <exclude>**/gen/**</exclude>
-                </excludes>
                 <googleJavaFormat>
                   <version>1.28.0</version>
                 </googleJavaFormat>

@@ -23,10 +23,12 @@ async function outputOf(child) {
   return stdout;
 }
 
-function copyOf(folder) {
-  const copy = temporaryDirectory();
-  cpSync(folder, copy, { recursive: true, filter: (path) => basename(path) !== "target" });
-  return copy;
+/** Copies folders of the checkout as a fresh clone has them, and returns the copy of the first. */
+function copyOf(...folders) {
+  const root = temporaryDirectory();
+  const filter = (path) => basename(path) !== "target";
+  for (const folder of folders) cpSync(join(ROOT, folder), join(root, folder), { recursive: true, filter });
+  return join(root, folders[0]);
 }
 
 function maven(cwd, goal) {
@@ -64,8 +66,8 @@ describe.skipIf(!chosenSdks().includes("java"))("java", () => {
   }
 
   beforeAll(async () => {
-    await maven(copyOf(SDK), "install");
-    project = copyOf(join(SDK, "examples"));
+    await maven(copyOf("clients/java", "clients/fence", "proto"), "install");
+    project = copyOf("clients/java/examples");
     writeFileSync(join(project, "src/main/java/examples/Readme.java"), readmeProgram());
     await maven(project, "compile");
     [coordinator, postgres] = [await servePrivately([]), await PostgresServer.start()];

@@ -2,13 +2,13 @@ package tenure;
 
 import java.util.LinkedHashMap;
 import java.util.List;
-import tenure.gen.AdminServiceGrpc;
-import tenure.gen.CheckTokenRequest;
-import tenure.gen.InspectLockRequest;
-import tenure.gen.JobServiceGrpc;
-import tenure.gen.ListJobsRequest;
-import tenure.gen.ListLocksRequest;
-import tenure.gen.RevokeRequest;
+import tenure.v1.Admin.CheckTokenRequest;
+import tenure.v1.Admin.InspectLockRequest;
+import tenure.v1.Admin.ListLocksRequest;
+import tenure.v1.Admin.RevokeRequest;
+import tenure.v1.AdminServiceGrpc;
+import tenure.v1.JobOuterClass.ListJobsRequest;
+import tenure.v1.JobServiceGrpc;
 
 /** An operator's calls. A list can have an entry on two pages, so each is gathered by name. */
 final class Admin {

@@ -8,13 +8,13 @@ import java.util.function.Consumer;
 
 /** A worker's right to produce a run's items, or to consume one of them. */
 public final class Claim {
-  private final tenure.gen.Claim wire;
+  private final tenure.v1.JobOuterClass.Claim wire;
   private final int attempt;
   private final String itemKey;
   private final Grant worker;
   private final List<Runnable> removers = new CopyOnWriteArrayList<>();
 
-  Claim(tenure.gen.Claim wire, int attempt, String itemKey, Grant worker) {
+  Claim(tenure.v1.JobOuterClass.Claim wire, int attempt, String itemKey, Grant worker) {
     this.wire = wire;
     this.attempt = attempt;
     this.itemKey = itemKey;

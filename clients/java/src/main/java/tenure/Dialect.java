@@ -56,7 +56,7 @@ enum Dialect {
   }
 
   private String read(String name) {
-    try (var file = Dialect.class.getResourceAsStream("gen/" + folder + "/" + name + ".sql")) {
+    try (var file = Dialect.class.getResourceAsStream("fence/" + folder + "/" + name + ".sql")) {
       // Each statement uses its parameters once, and in order.
       return new String(file.readAllBytes(), StandardCharsets.UTF_8)
           .replaceAll("(?m)^--.*\\R", "")

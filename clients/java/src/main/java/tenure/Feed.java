@@ -10,10 +10,10 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
-import tenure.gen.LockServiceGrpc;
-import tenure.gen.LockStatus;
-import tenure.gen.WatchRequest;
-import tenure.gen.WatchResponse;
+import tenure.v1.Lock.WatchRequest;
+import tenure.v1.Lock.WatchResponse;
+import tenure.v1.LockServiceGrpc;
+import tenure.v1.LockStatusOuterClass.LockStatus;
 
 /** One {@code Watch} call after another, of which only what is different is passed on. */
 final class Feed {

@@ -2,7 +2,7 @@ package tenure;
 
 import java.time.Duration;
 import java.util.List;
-import tenure.gen.Holder;
+import tenure.v1.LockStatusOuterClass.Holder;
 
 /**
  * A grant, or a request that waits for one.

@@ -4,7 +4,7 @@ import com.google.protobuf.ByteString;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.security.SecureRandom;
-import tenure.gen.LeaseRequest;
+import tenure.v1.Lock.LeaseRequest;
 
 /** What a client says of itself on every stream: a new secret, its owner and the terms it wants. */
 final class Identity {

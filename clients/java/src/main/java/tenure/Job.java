@@ -7,13 +7,13 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
 import java.util.UUID;
-import tenure.gen.CancelRunRequest;
-import tenure.gen.DeleteJobRequest;
-import tenure.gen.JobServiceGrpc;
-import tenure.gen.ListRunsRequest;
-import tenure.gen.ListSetAsideRequest;
-import tenure.gen.RetryRunRequest;
-import tenure.gen.TriggerRunRequest;
+import tenure.v1.JobOuterClass.CancelRunRequest;
+import tenure.v1.JobOuterClass.DeleteJobRequest;
+import tenure.v1.JobOuterClass.ListRunsRequest;
+import tenure.v1.JobOuterClass.ListSetAsideRequest;
+import tenure.v1.JobOuterClass.RetryRunRequest;
+import tenure.v1.JobOuterClass.TriggerRunRequest;
+import tenure.v1.JobServiceGrpc;
 
 /**
  * A job that runs once across a fleet. Where a run's id may be empty, the method says which run is

@@ -6,8 +6,8 @@ import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.function.Consumer;
-import tenure.gen.DefineJobRequest;
-import tenure.gen.JobServiceGrpc;
+import tenure.v1.JobOuterClass.DefineJobRequest;
+import tenure.v1.JobServiceGrpc;
 
 /**
  * A job's settings, and this process's part in it. Get one from {@link TenureClient#job}. A setting

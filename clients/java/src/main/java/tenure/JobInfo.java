@@ -22,7 +22,7 @@ public record JobInfo(
     int failedRuns,
     Optional<RunInfo> current,
     Optional<RunInfo> last) {
-  static JobInfo of(tenure.gen.Job job) {
+  static JobInfo of(tenure.v1.JobOuterClass.Job job) {
     return new JobInfo(
         job.getName(),
         job.getSchedule(),

@@ -5,8 +5,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import tenure.Request.State;
-import tenure.gen.LeaseRequest;
-import tenure.gen.LeaseResponse;
+import tenure.v1.Lock.LeaseRequest;
+import tenure.v1.Lock.LeaseResponse;
 
 /**
  * All that one client holds and awaits: the truth that each new stream restates. Used on the loop.

@@ -5,9 +5,9 @@ import io.grpc.ClientCall;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
-import tenure.gen.LeaseRequest;
-import tenure.gen.LeaseResponse;
-import tenure.gen.LockServiceGrpc;
+import tenure.v1.Lock.LeaseRequest;
+import tenure.v1.Lock.LeaseResponse;
+import tenure.v1.LockServiceGrpc;
 
 /**
  * One {@code Lease} call. It sends its own keepalives, and notices when answers stop. Used on the

@@ -4,8 +4,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
-import tenure.gen.LeaseRequest;
-import tenure.gen.LeaseResponse;
+import tenure.v1.Lock.LeaseRequest;
+import tenure.v1.Lock.LeaseResponse;
 
 /**
  * Keeps a lease attached to some coordinator. Used on the loop.

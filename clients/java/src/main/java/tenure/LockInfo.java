@@ -1,7 +1,7 @@
 package tenure;
 
 import java.util.List;
-import tenure.gen.LockStatus;
+import tenure.v1.LockStatusOuterClass.LockStatus;
 
 /**
  * A lock with no holder and no waiter is free.

@@ -3,8 +3,8 @@ package tenure;
 import java.security.SecureRandom;
 import java.time.Duration;
 import java.time.Instant;
-import tenure.gen.JobServiceGrpc;
-import tenure.gen.OncePerRequest;
+import tenure.v1.JobOuterClass.OncePerRequest;
+import tenure.v1.JobServiceGrpc;
 
 /** Asks whether this caller is the one to do some work in this period. */
 final class OncePer {

@@ -2,7 +2,7 @@ package tenure;
 
 import java.util.ArrayList;
 import java.util.List;
-import tenure.gen.LeaseRequest;
+import tenure.v1.Lock.LeaseRequest;
 
 /** Gathers what all threads have asked for since the loop's last turn into shared frames. */
 final class Outbox {

@@ -1,6 +1,6 @@
 package tenure;
 
-import tenure.gen.Owner;
+import tenure.v1.LockStatusOuterClass.Owner;
 
 /** A client, as it describes itself. */
 public record OwnerInfo(String host, long pid, String label) {

@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
-import tenure.gen.LeaseRequest;
+import tenure.v1.Lock.LeaseRequest;
 
 /**
  * One call of {@code acquire}, until the coordinator has let go of it. Only {@link #await} runs off

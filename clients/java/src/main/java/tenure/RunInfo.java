@@ -3,7 +3,7 @@ package tenure;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
-import tenure.gen.Run;
+import tenure.v1.JobOuterClass.Run;
 
 /**
  * One run of a job.

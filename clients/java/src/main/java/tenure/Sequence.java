@@ -3,9 +3,9 @@ package tenure;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import tenure.gen.NextRequest;
-import tenure.gen.NextResponse;
-import tenure.gen.SequenceServiceGrpc;
+import tenure.v1.Sequence.NextRequest;
+import tenure.v1.Sequence.NextResponse;
+import tenure.v1.SequenceServiceGrpc;
 
 /**
  * Unique, rising numbers, which can have gaps. The object holds no state, so make one wherever it

@@ -8,7 +8,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
-import tenure.gen.WatchRequest;
+import tenure.v1.Lock.WatchRequest;
 
 /**
  * One lease, which all threads of a process may share. Interrupting a thread cancels its wait.

@@ -2,8 +2,8 @@ package tenure;
 
 import java.util.concurrent.CancellationException;
 import java.util.function.Supplier;
-import tenure.gen.AddItemsRequest;
-import tenure.gen.JobServiceGrpc;
+import tenure.v1.JobOuterClass.AddItemsRequest;
+import tenure.v1.JobServiceGrpc;
 
 /**
  * A producer's list, sent in pieces that each fit a call. Only one piece is in memory at a time.

@@ -3,10 +3,10 @@ package tenure;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.function.Consumer;
-import tenure.gen.AddItemsRequest;
-import tenure.gen.DefineJobRequest;
-import tenure.gen.JobServiceGrpc;
-import tenure.gen.WorkRequest;
+import tenure.v1.JobOuterClass.AddItemsRequest;
+import tenure.v1.JobOuterClass.DefineJobRequest;
+import tenure.v1.JobOuterClass.WorkRequest;
+import tenure.v1.JobServiceGrpc;
 
 /**
  * Each thread that runs it does one claim at a time, under its own shared grant. The claim ends if
@@ -113,7 +113,8 @@ record Worker<T>(
   /**
    * Returns whether the report counts: a producer that was told to stop may have left items out.
    */
-  private boolean produce(tenure.gen.Claim wire, Grant lock, WorkRequest.Report.Builder report) {
+  private boolean produce(
+      tenure.v1.JobOuterClass.Claim wire, Grant lock, WorkRequest.Report.Builder report) {
     var claim = new Claim(wire, wire.getProduceAttempt(), null, lock);
     var list =
         new Upload(
@@ -135,7 +136,8 @@ record Worker<T>(
     return lock.isHeld() && !client.calls.closed.fired();
   }
 
-  private void consume(tenure.gen.Claim wire, Grant lock, WorkRequest.Report.Builder report) {
+  private void consume(
+      tenure.v1.JobOuterClass.Claim wire, Grant lock, WorkRequest.Report.Builder report) {
     int longest =
         Math.min(LONGEST_ERROR, REPORT_ERROR_CHARACTERS / Math.max(1, wire.getItemsCount()));
     for (var item : wire.getItemsList()) {
