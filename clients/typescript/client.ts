@@ -31,6 +31,7 @@ import {
   TRY_OPTIONS,
   type TryOptions,
 } from "./options.js";
+import { systemRuntime } from "./runtime.js";
 import { checkNotGenerator, isUnder, runUnder } from "./scope.js";
 import { type Seedings, Sequence, type SequenceOptions } from "./sequence.js";
 import { ThreadedLease } from "./thread/threaded-lease.js";
@@ -107,7 +108,7 @@ export class Client extends EventEmitter<ClientEvents> implements AsyncDisposabl
     };
     this.#lease = options.renewInThread
       ? new ThreadedLease(options, observer)
-      : new Lease(endpoints, options, observer);
+      : new Lease(systemRuntime(endpoints), options, observer);
     this.#lease.probe();
   }
 

@@ -1,9 +1,11 @@
 import { isIPv4 } from "node:net";
 import { Client as Channel, type ChannelOptions, Metadata, type StatusObject, status } from "@grpc/grpc-js";
+import { type LeaseResponse, LockServiceService } from "../../../proto/typescript/gen/tenure/v1/lock.js";
 import { performance } from "../clock.js";
 import { errorFor, InvalidArgumentError, type Reason, type TenureError, UnavailableError } from "../errors.js";
 import type { ConnectOptions } from "../options.js";
 import { authorizationFor, Security } from "./security.js";
+import type { Connection, LeaseCall, Transport } from "./transport.js";
 
 const DEFAULT_PORT = 7420;
 
@@ -19,16 +21,20 @@ const CHANNEL_OPTIONS: ChannelOptions = {
   "grpc.max_receive_message_length": -1,
 };
 
-/** A connection to one coordinator, which closes when its last user leaves. */
-export class Endpoint {
+/** A gRPC channel to one coordinator. */
+export class Endpoint implements Connection {
   readonly #users = new Set<object>();
   readonly #dialledAt = performance.now();
+  readonly #metadata: Metadata;
 
   constructor(
     readonly address: string,
     readonly channel: Channel,
     readonly security: Security,
-  ) {}
+    metadata: Metadata,
+  ) {
+    this.#metadata = metadata;
+  }
 
   get ageMs(): number {
     return performance.now() - this.#dialledAt;
@@ -41,10 +47,20 @@ export class Endpoint {
   leave(user: object): void {
     if (this.#users.delete(user) && this.#users.size === 0) this.channel.close();
   }
+
+  openLease(onFrame: (frame: LeaseResponse) => void, onEnd: (error: TenureError, ok: boolean) => void): LeaseCall {
+    const { path, requestSerialize, responseDeserialize } = LockServiceService.lease;
+    const call = this.channel.makeBidiStreamRequest(path, requestSerialize, responseDeserialize, this.#metadata);
+    call.on("data", onFrame);
+    // "status" follows every end, with the same facts.
+    call.on("error", () => {});
+    call.on("status", (ending: StatusObject) => onEnd(errorFromStatus(this, ending), ending.code === status.OK));
+    return call;
+  }
 }
 
 /** The coordinators' addresses, taken in turn, and what every call to them carries. */
-export class Endpoints {
+export class Endpoints implements Transport {
   readonly addresses: string[];
   readonly #metadata = new Metadata();
   readonly #security: Security;
@@ -78,7 +94,7 @@ export class Endpoints {
     // The DNS scheme sets up a resolver for each channel, even for a number.
     const scheme = isIPv4(address.slice(0, address.lastIndexOf(":"))) ? "ipv4" : "dns";
     const channel = new Channel(`${scheme}:${address}`, credentials, { ...CHANNEL_OPTIONS, ...options });
-    return new Endpoint(address, channel, this.#security);
+    return new Endpoint(address, channel, this.#security, this.#metadata);
   }
 
   /** The connection that calls outside the lease share. */

@@ -1,8 +1,9 @@
 import type { LeaseRequest, LeaseRequest_Open, LeaseResponse } from "../../../proto/typescript/gen/tenure/v1/lock.js";
-import { clearTimeout, type Moment, setTimeout } from "../clock.js";
+import type { Moment, Timer } from "../clock.js";
 import { type TenureError, UnavailableError } from "../errors.js";
-import type { Endpoint, Endpoints } from "./endpoints.js";
+import type { Runtime } from "../runtime.js";
 import { MAX_PATIENCE_MS, Stream, type StreamListener } from "./stream.js";
+import type { Connection } from "./transport.js";
 
 const MIN_ATTEMPT_MS = 100;
 const MAX_ATTEMPT_MS = 8_000;
@@ -38,17 +39,17 @@ export class Link implements StreamListener {
   #current: Stream | undefined;
   #older: Stream[] = [];
   /** A connection that has just shown that it works, for the next stream. */
-  #spare: Endpoint | undefined;
+  #spare: Connection | undefined;
   #turn = 0;
   #lastNumber = 0;
   #failures = 0;
   #roundError: TenureError | undefined;
-  #retryTimer: NodeJS.Timeout | undefined;
+  #retryTimer: Timer | undefined;
   #closing: Promise<unknown> = Promise.resolve();
   #closed = false;
 
   constructor(
-    private readonly endpoints: Endpoints,
+    private readonly runtime: Runtime,
     private readonly listener: LinkListener,
   ) {}
 
@@ -78,7 +79,7 @@ export class Link implements StreamListener {
 
   /** Ends the lease, and with it everything that keeps the process alive. */
   rest(): void {
-    clearTimeout(this.#retryTimer);
+    this.runtime.clock.clearTimer(this.#retryTimer);
     const current = this.#current;
     for (const stream of this.#older.splice(0)) stream.cancel();
     this.#current = this.#retryTimer = this.trouble = this.#roundError = undefined;
@@ -105,7 +106,7 @@ export class Link implements StreamListener {
       }
     }
     // If new connections fail while this one works, its coordinator would renew a lease that nobody can use.
-    if (stream !== this.#current) this.#keepSpare(stream.endpoint);
+    if (stream !== this.#current) this.#keepSpare(stream.connection);
     this.listener.frame(frame, renewedAt, stream === this.#current);
   }
 
@@ -138,8 +139,8 @@ export class Link implements StreamListener {
         this.#roundError = error;
       }
     }
-    const roundOver = !stream.opened && this.#failures % this.endpoints.addresses.length === 0;
-    this.#retryTimer = setTimeout(() => this.#attempt(), roundOver ? this.#backoffMs(error) : 0);
+    const roundOver = !stream.opened && this.#failures % this.runtime.transport.addresses.length === 0;
+    this.#retryTimer = this.runtime.clock.setTimeout(() => this.#attempt(), roundOver ? this.#backoffMs(error) : 0);
     if (stream.opened) this.listener.interrupted(error);
     if (roundOver) {
       this.trouble = this.#roundError as TenureError;
@@ -150,9 +151,15 @@ export class Link implements StreamListener {
 
   #attempt(): void {
     this.#retryTimer = undefined;
-    const endpoint = this.#spare ?? this.#nextEndpoint();
+    const connection = this.#spare ?? this.#nextConnection();
     const open = this.listener.describe(++this.#lastNumber);
-    this.#current = new Stream(endpoint, this.endpoints, open, this.#patienceMs() + this.#restatingMs(open), this);
+    this.#current = new Stream(
+      this.runtime.clock,
+      connection,
+      open,
+      this.#patienceMs() + this.#restatingMs(open),
+      this,
+    );
     this.#keepSpare(undefined);
   }
 
@@ -160,22 +167,26 @@ export class Link implements StreamListener {
    * When a coordinator dies, its whole crowd arrives at the next one, and a second connection each would swamp that.
    * A lone address may be a balancer, where a new connection is the only way to another coordinator.
    */
-  #nextEndpoint(): Endpoint {
-    const { addresses } = this.endpoints;
+  #nextConnection(): Connection {
+    const { addresses } = this.runtime.transport;
     const address = addresses[this.#turn++ % addresses.length] as string;
-    const last = this.#older.findLast(({ opened, endpoint }) => !opened && endpoint.address === address)?.endpoint;
-    return last && addresses.length > 1 && last.ageMs < CROWDED_CONNECT_MS ? last : this.endpoints.dial(address);
+    const last = this.#older.findLast(
+      ({ opened, connection }) => !opened && connection.address === address,
+    )?.connection;
+    return last && addresses.length > 1 && last.ageMs < CROWDED_CONNECT_MS
+      ? last
+      : this.runtime.transport.dial(address);
   }
 
-  #keepSpare(endpoint: Endpoint | undefined): void {
-    if (endpoint === this.#spare) return;
-    endpoint?.join(this);
+  #keepSpare(connection: Connection | undefined): void {
+    if (connection === this.#spare) return;
+    connection?.join(this);
     this.#spare?.leave(this);
-    this.#spare = endpoint;
+    this.#spare = connection;
   }
 
   get #rounds(): number {
-    return Math.floor(this.#failures / this.endpoints.addresses.length);
+    return Math.floor(this.#failures / this.runtime.transport.addresses.length);
   }
 
   /** While the lease lasts there must be time to try the others. It grows, or a slow coordinator never gets to answer. */
@@ -193,7 +204,7 @@ export class Link implements StreamListener {
   #backoffMs(error: TenureError): number {
     const remainingMs = this.listener.remainingMs();
     const longest = remainingMs > 0 ? Math.min(remainingMs / 4 + 5, MAX_BACKOFF_WITH_LEASE_MS) : MAX_BACKOFF_MS;
-    const jittered = Math.min(FIRST_BACKOFF_MS * 2 ** this.#rounds, longest) * (0.5 + Math.random() / 2);
+    const jittered = Math.min(FIRST_BACKOFF_MS * 2 ** this.#rounds, longest) * (0.5 + this.runtime.random() / 2);
     // A recovery says exactly when it will answer.
     if (error instanceof UnavailableError && error.reason === "RECOVERING") return error.retryAfterMs + jittered / 4;
     return jittered;
@@ -201,7 +212,7 @@ export class Link implements StreamListener {
 
   async #close(stream: Stream): Promise<void> {
     // An attempt has the lease's last word only if it gets through, which is not worth waiting for.
-    if (stream.opened && (await stream.close()) && !this.#closed) this.#keepSpare(stream.endpoint);
+    if (stream.opened && (await stream.close()) && !this.#closed) this.#keepSpare(stream.connection);
     stream.cancel();
   }
 }

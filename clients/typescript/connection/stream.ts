@@ -1,14 +1,9 @@
-import { type ClientDuplexStream, type StatusObject, status } from "@grpc/grpc-js";
 import { fromDuration } from "../../../proto/typescript/duration.js";
-import {
-  type LeaseRequest,
-  type LeaseRequest_Open,
-  type LeaseResponse,
-  LockServiceService,
-} from "../../../proto/typescript/gen/tenure/v1/lock.js";
-import { clearInterval, clearTimeout, type Moment, moment, setInterval, setTimeout } from "../clock.js";
+import type { LeaseRequest, LeaseRequest_Open, LeaseResponse } from "../../../proto/typescript/gen/tenure/v1/lock.js";
+import type { Clock, Moment, Timer } from "../clock.js";
 import type { TenureError } from "../errors.js";
-import { type Endpoint, type Endpoints, errorFromStatus, unreachable } from "./endpoints.js";
+import { unreachable } from "./endpoints.js";
+import type { Connection, LeaseCall } from "./transport.js";
 
 export const MAX_PATIENCE_MS = 1_500;
 const MIN_PATIENCE_MS = 150;
@@ -30,34 +25,35 @@ export interface StreamListener {
 export class Stream {
   readonly number: number;
   opened = false;
-  readonly #call: ClientDuplexStream<LeaseRequest, LeaseResponse>;
-  readonly #openSentAt = moment();
+  readonly #call: LeaseCall;
+  readonly #openSentAt: Moment;
   readonly #unanswered = new Map<number, Moment>();
   #listener: StreamListener | undefined;
+  #onClosed: ((ok: boolean) => void) | undefined;
   #keepAlives = 0;
-  #keepAliveTimer: NodeJS.Timeout | undefined;
-  #silenceTimer: NodeJS.Timeout;
+  #keepAliveTimer: Timer | undefined;
+  #silenceTimer: Timer;
   #silentSteps = 0;
   #answersOwed = 1;
 
   constructor(
-    readonly endpoint: Endpoint,
-    { metadata }: Endpoints,
+    private readonly clock: Clock,
+    readonly connection: Connection,
     open: LeaseRequest_Open,
     patienceMs: number,
     listener: StreamListener,
   ) {
-    const { path, requestSerialize, responseDeserialize } = LockServiceService.lease;
+    this.#openSentAt = clock.now();
     this.number = open.stream;
-    endpoint.join(this);
+    connection.join(this);
     this.#listener = listener;
-    this.#call = endpoint.channel.makeBidiStreamRequest(path, requestSerialize, responseDeserialize, metadata);
-    this.#call.on("data", (frame: LeaseResponse) => this.#receive(frame));
-    // "status" follows every end, with the same facts.
-    this.#call.on("error", () => {});
-    this.#call.on("status", (ending: StatusObject) => {
-      this.#detach()?.ended(this, errorFromStatus(endpoint, ending));
-    });
+    this.#call = connection.openLease(
+      (frame) => this.#receive(frame),
+      (error, ok) => {
+        this.#onClosed?.(ok);
+        this.#detach()?.ended(this, error);
+      },
+    );
     this.#call.write({ ...EMPTY_FRAME, open });
     this.#silenceTimer = this.#watchSilence(patienceMs);
   }
@@ -69,7 +65,7 @@ export class Stream {
   }
 
   keepAlive(): void {
-    const sentAt = moment();
+    const sentAt = this.clock.now();
     this.send({ ...EMPTY_FRAME, keepAlive: ++this.#keepAlives });
     this.#unanswered.set(this.#keepAlives, sentAt);
   }
@@ -78,19 +74,19 @@ export class Stream {
   close(): Promise<boolean> {
     this.#detach();
     this.#call.write({ ...EMPTY_FRAME, close: true });
-    const timer = setTimeout(() => this.#call.cancel(), MAX_PATIENCE_MS);
+    const timer = this.clock.setTimeout(() => this.#call.cancel(), MAX_PATIENCE_MS);
     return new Promise((resolve) => {
-      this.#call.once("status", ({ code }: StatusObject) => {
-        clearTimeout(timer);
-        resolve(code === status.OK);
-      });
+      this.#onClosed = (ok) => {
+        this.clock.clearTimer(timer);
+        resolve(ok);
+      };
     });
   }
 
   cancel(): void {
     this.#detach();
     this.#call.cancel();
-    this.endpoint.leave(this);
+    this.connection.leave(this);
   }
 
   #receive(frame: LeaseResponse): void {
@@ -109,16 +105,16 @@ export class Stream {
 
   #start(intervalMs: number): void {
     this.opened = true;
-    clearTimeout(this.#silenceTimer);
+    this.clock.clearTimer(this.#silenceTimer);
     this.#silenceTimer = this.#watchSilence(Math.min(Math.max(intervalMs / 2, MIN_PATIENCE_MS), MAX_PATIENCE_MS));
-    this.#keepAliveTimer = setInterval(() => this.keepAlive(), intervalMs);
+    this.#keepAliveTimer = this.clock.setInterval(() => this.keepAlive(), intervalMs);
     // The first one confirms the resume.
     this.keepAlive();
   }
 
-  #watchSilence(patienceMs: number): NodeJS.Timeout {
-    const error = () => unreachable(this.endpoint.address, `no answer in ${Math.round(patienceMs)} ms`);
-    return setTimeout(() => {
+  #watchSilence(patienceMs: number): Timer {
+    const error = () => unreachable(this.connection.address, `no answer in ${Math.round(patienceMs)} ms`);
+    return this.clock.setTimeout(() => {
       if (this.#answersOwed === 0 && this.#unanswered.size === 0) return;
       if (++this.#silentSteps < PATIENCE_STEPS) this.#silenceTimer.refresh();
       else this.#listener?.silent(this, error());
@@ -133,8 +129,8 @@ export class Stream {
   #detach(): StreamListener | undefined {
     const listener = this.#listener;
     this.#listener = undefined;
-    clearInterval(this.#keepAliveTimer);
-    clearTimeout(this.#silenceTimer);
+    this.clock.clearTimer(this.#keepAliveTimer);
+    this.clock.clearTimer(this.#silenceTimer);
     return listener;
   }
 }

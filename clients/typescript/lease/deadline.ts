@@ -1,4 +1,4 @@
-import { clearTimeout, elapsedMs, type Moment, moment, setTimeout } from "../clock.js";
+import { type Clock, elapsedMs, type Moment, type Timer } from "../clock.js";
 
 /** Timers stop while a machine is suspended, so only looking at the wall clock shows that it was. */
 const LOOK_INTERVAL_MS = 250;
@@ -11,13 +11,16 @@ function marginMs(ttlMs: number): number {
 /** Until when Redis surely keeps the lease. */
 export class Deadline {
   #at: Moment | undefined;
-  #timer: NodeJS.Timeout | undefined;
+  #timer: Timer | undefined;
 
-  constructor(private readonly onPassed: () => void) {}
+  constructor(
+    readonly clock: Clock,
+    private readonly onPassed: () => void,
+  ) {}
 
   /** Reads the clocks, since timers may be late. */
   get remainingMs(): number {
-    return this.#at ? Math.max(0, -elapsedMs(this.#at)) : 0;
+    return this.#at ? Math.max(0, -elapsedMs(this.#at, this.clock.now())) : 0;
   }
 
   /** Calls `onPassed` if the time has come and it has not been called yet. Returns whether time is left. */
@@ -48,17 +51,19 @@ export class Deadline {
 
   clear(): void {
     this.#at = undefined;
-    clearTimeout(this.#timer);
+    this.clock.clearTimer(this.#timer);
   }
 
-  set(ms: number, from = moment()): void {
+  set(ms: number, from = this.clock.now()): void {
     this.#at = { monotonic: from.monotonic + ms, wall: from.wall + ms };
     this.#arm();
   }
 
   #arm(): void {
-    clearTimeout(this.#timer);
+    this.clock.clearTimer(this.#timer);
     // The link keeps the process alive while anything is held. A listener may have closed it during a renewal.
-    this.#timer = setTimeout(() => this.check() && this.#arm(), Math.min(this.remainingMs, LOOK_INTERVAL_MS)).unref();
+    this.#timer = this.clock
+      .setTimeout(() => this.check() && this.#arm(), Math.min(this.remainingMs, LOOK_INTERVAL_MS))
+      .unref();
   }
 }

@@ -119,7 +119,9 @@ export class Grant implements Lock {
     if (this.#released || (this.loss && !this.#cutoff)) return;
     this.loss ??= loss;
     if (this.#cutoff && this.#cutoff.remainingMs <= stopMs) return;
-    this.#cutoff ??= new Deadline(() => this.#grantor.lose(this.#id, "its time to stop ran out"));
+    this.#cutoff ??= new Deadline(this.#grantor.deadline.clock, () =>
+      this.#grantor.lose(this.#id, "its time to stop ran out"),
+    );
     this.#cutoff.set(stopMs);
   }
 

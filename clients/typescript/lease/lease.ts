@@ -7,11 +7,11 @@ import type {
   LeaseResponse,
   LeaseResponse_Refused,
 } from "../../../proto/typescript/gen/tenure/v1/lock.js";
-import { clearTimeout, type Moment, queueMicrotask, setTimeout } from "../clock.js";
-import type { Endpoints } from "../connection/endpoints.js";
+import { type Clock, type Moment, queueMicrotask, type Timer } from "../clock.js";
 import { Link, type LinkListener } from "../connection/link.js";
 import { ClientClosedError, errorFor, type Reason, type TenureError, UnavailableError } from "../errors.js";
 import type { AcquireOptions, ConnectOptions } from "../options.js";
+import type { Runtime } from "../runtime.js";
 import { Deadline } from "./deadline.js";
 import { Grant, type Grantor, lossOf } from "./grant.js";
 import { FRAME_COMMANDS, Outbox } from "./outbox.js";
@@ -34,28 +34,33 @@ export interface LeaseObserver {
 /** All that one client holds and awaits. It is the truth that each new stream restates to the coordinator. */
 export class Lease implements LinkListener, RequestHost, Grantor {
   terms: { ttlMs: number; graceMs: number } | undefined;
-  readonly deadline = new Deadline(() => this.#expire());
+  readonly clock: Clock;
+  readonly deadline: Deadline;
   readonly #secret = randomBytes(16);
-  readonly #pulse = new Pulse(
-    () => this.#link.renew(),
-    () => {
-      this.deadline.check();
-      this.observer.pulsed?.();
-    },
-  );
+  readonly #pulse: Pulse;
   readonly #link: Link;
   readonly #outbox: Outbox;
   #requests = new Map<number, Request>();
   #lastId = 0;
-  #lingerTimer: NodeJS.Timeout | undefined;
+  #lingerTimer: Timer | undefined;
   #state: "open" | "closing" | "closed" = "open";
 
   constructor(
-    endpoints: Endpoints,
+    runtime: Runtime,
     private readonly options: ConnectOptions,
     private readonly observer: LeaseObserver,
   ) {
-    this.#link = new Link(endpoints, this);
+    this.clock = runtime.clock;
+    this.deadline = new Deadline(this.clock, () => this.#expire());
+    this.#pulse = new Pulse(
+      this.clock,
+      () => this.#link.renew(),
+      () => {
+        this.deadline.check();
+        this.observer.pulsed?.();
+      },
+    );
+    this.#link = new Link(runtime, this);
     this.#outbox = new Outbox(this.#link);
   }
 
@@ -92,7 +97,7 @@ export class Lease implements LinkListener, RequestHost, Grantor {
     this.#state = "closed";
     this.#lose([...this.#requests.values()], "the client was closed");
     this.#forgetReleases();
-    clearTimeout(this.#lingerTimer);
+    this.clock.clearTimer(this.#lingerTimer);
     this.deadline.clear();
     this.#pulse.stop();
     await this.#link.close();
@@ -299,7 +304,7 @@ export class Lease implements LinkListener, RequestHost, Grantor {
 
   #lingerIfIdle(): void {
     if (this.#requests.size > 0 || this.#state === "closed") return;
-    this.#lingerTimer ??= setTimeout(() => this.#requests.size === 0 && this.#rest(), LINGER_MS);
+    this.#lingerTimer ??= this.clock.setTimeout(() => this.#requests.size === 0 && this.#rest(), LINGER_MS);
     this.#lingerTimer.refresh();
   }
 

@@ -1,4 +1,4 @@
-import { clearInterval, elapsedMs, type Moment, moment, setInterval } from "../clock.js";
+import { type Clock, elapsedMs, type Moment, type Timer } from "../clock.js";
 
 /** With less, every ordinary pause would put the lease in doubt. */
 const LEAST_GRACE_MS = 500;
@@ -18,19 +18,22 @@ export class Pulse {
   #spanMs = Number.POSITIVE_INFINITY;
   /** The latest beats, oldest first. */
   #beats: Moment[] = [];
-  #renewedAt = moment();
+  #renewedAt: Moment;
   /** Callers of `prove` that wait, oldest first. */
   readonly #proofs: { at: Moment; resolve(proven: boolean): void }[] = [];
-  #timer: NodeJS.Timeout | undefined;
+  #timer: Timer | undefined;
 
   constructor(
+    private readonly clock: Clock,
     private readonly renew: () => void,
     private readonly onBeat: () => void,
-  ) {}
+  ) {
+    this.#renewedAt = clock.now();
+  }
 
   /** Zero or less means doubt, which a renewal or a few beats will end. */
   get vouchedMs(): number {
-    const now = moment();
+    const now = this.clock.now();
     const heardAt = this.#beats.at(-1 - BEATS_TO_HEAR) ?? this.#renewedAt;
     return this.#spanMs - Math.min(elapsedMs(heardAt, now), elapsedMs(this.#renewedAt, now));
   }
@@ -40,7 +43,7 @@ export class Pulse {
    * only the coordinator.
    */
   prove(): Promise<boolean> | true {
-    const at = moment();
+    const at = this.clock.now();
     if (this.#proves(at)) return true;
     if (this.#proofs.length === 0) this.renew();
     return new Promise((resolve) => this.#proofs.push({ at, resolve }));
@@ -56,7 +59,7 @@ export class Pulse {
     if (graceMs >= ttlMs) return;
     const ms = Math.max(graceMs, LEAST_GRACE_MS);
     this.#spanMs = ms * VOUCHED_SHARE;
-    this.#timer = setInterval(() => this.#beat(), ms / BEATS_PER_GRACE).unref();
+    this.#timer = this.clock.setInterval(() => this.#beat(), ms / BEATS_PER_GRACE).unref();
   }
 
   renewed(sentAt: Moment): void {
@@ -75,13 +78,13 @@ export class Pulse {
   }
 
   #stopBeating(): void {
-    clearInterval(this.#timer);
+    this.clock.clearTimer(this.#timer);
     this.#spanMs = Number.POSITIVE_INFINITY;
     this.#beats = [];
   }
 
   #beat(): void {
-    this.#beats = [...this.#beats.slice(-BEATS_TO_HEAR), moment()];
+    this.#beats = [...this.#beats.slice(-BEATS_TO_HEAR), this.clock.now()];
     // A busy event loop has few beats, and a renewal vouches for more than those do.
     if (this.vouchedMs < this.#spanMs * 0.7) this.renew();
     this.onBeat();

@@ -1,12 +1,13 @@
 import { toDuration } from "../../../proto/typescript/duration.js";
 import type { LeaseRequest_Acquire, LockOptions } from "../../../proto/typescript/gen/tenure/v1/lock.js";
 import { onAbort } from "../abort.js";
-import { clearTimeout, performance, queueMicrotask, setTimeout } from "../clock.js";
+import { type Clock, queueMicrotask, type Timer } from "../clock.js";
 import { type TenureError, UnavailableError, WaitTimeoutError } from "../errors.js";
 import type { AcquireOptions } from "../options.js";
 import type { Grant } from "./grant.js";
 
 export interface RequestHost {
+  readonly clock: Clock;
   /** Why the coordinator cannot be asked now, if that is so. */
   trouble(): TenureError | undefined;
   withdraw(request: Request): void;
@@ -26,7 +27,7 @@ export class Request {
   readonly #kind: LockOptions | undefined;
   #grantedAt = 0;
   #recoveryEndsAt = 0;
-  #timer: NodeJS.Timeout | undefined;
+  #timer: Timer | undefined;
   #stopListening: (() => void) | undefined;
 
   constructor(
@@ -42,7 +43,7 @@ export class Request {
     this.#kind = kindOf(names, options);
     this.bulk = names.length + (options.value ? 2 : 0);
     this.isTry = waitMs === 0;
-    if (waitMs) this.#timer = setTimeout(() => this.#endWait(), waitMs);
+    if (waitMs) this.#timer = this.host.clock.setTimeout(() => this.#endWait(), waitMs);
     if (signal) this.#stopListening = onAbort(signal, () => this.giveUp(signal.reason));
   }
 
@@ -54,7 +55,7 @@ export class Request {
     const maxHoldMs = this.#kind?.maxHold && this.grant && this.options.maxHoldMs;
     // If Redis has forgotten the grant, it must not start the maximum hold afresh.
     const options = maxHoldMs
-      ? { ...this.#kind, maxHold: toDuration(Math.max(1, maxHoldMs - (performance.now() - this.#grantedAt))) }
+      ? { ...this.#kind, maxHold: toDuration(Math.max(1, maxHoldMs - (this.host.clock.monotonic() - this.#grantedAt))) }
       : this.#kind;
     return {
       id: this.id,
@@ -67,7 +68,7 @@ export class Request {
 
   queued(position: number, recoveryMs: number): void {
     this.state = "queued";
-    this.#recoveryEndsAt = performance.now() + recoveryMs;
+    this.#recoveryEndsAt = this.host.clock.monotonic() + recoveryMs;
     const { onQueued } = this.options;
     if (this.overdue) this.#endWait();
     // Apart from the frame, so that the caller's code never sees or interrupts half of one.
@@ -77,7 +78,7 @@ export class Request {
   granted(grant: Grant): void {
     this.state = "held";
     this.grant = grant;
-    if (this.#kind) this.#grantedAt = performance.now();
+    if (this.#kind) this.#grantedAt = this.host.clock.monotonic();
     this.#settle();
     this.resolve(grant);
   }
@@ -98,7 +99,7 @@ export class Request {
   #endWait(): void {
     this.overdue = true;
     const trouble = this.host.trouble();
-    const recoveryMs = Math.ceil(this.#recoveryEndsAt - performance.now());
+    const recoveryMs = Math.ceil(this.#recoveryEndsAt - this.host.clock.monotonic());
     if (trouble) {
       this.giveUp(trouble);
     } else if (recoveryMs > 0) {
@@ -111,7 +112,7 @@ export class Request {
   }
 
   #settle(): void {
-    if (this.#timer) clearTimeout(this.#timer);
+    if (this.#timer) this.host.clock.clearTimer(this.#timer);
     this.#stopListening?.();
   }
 }

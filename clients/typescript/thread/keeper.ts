@@ -5,13 +5,14 @@ import { Endpoints } from "../connection/endpoints.js";
 import type { Grant } from "../lease/grant.js";
 import { Lease } from "../lease/lease.js";
 import type { ConnectOptions, QueueStatus } from "../options.js";
+import { systemRuntime } from "../runtime.js";
 import { type News, type Order, type Standing, toPlain } from "./messages.js";
 
 const { options, port } = workerData as { options: ConnectOptions; port: MessagePort };
 const tell = (news: News) => port.postMessage(news);
 const requests = new Map<number, { cancel: AbortController; granted: Promise<Grant | undefined> }>();
 
-const lease: Lease = new Lease(new Endpoints(options), options, {
+const lease: Lease = new Lease(systemRuntime(new Endpoints(options)), options, {
   connected: () => tell({ type: "connected", terms: lease.terms }),
   disconnected: (error) => tell({ type: "disconnected", error: toPlain(error) }),
   failed: (error) => tell({ type: "failed", error: toPlain(error) }),

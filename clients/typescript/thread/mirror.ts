@@ -1,16 +1,16 @@
-import { elapsedMs, hrtime, moment, performance } from "../clock.js";
+import { elapsedMs, hrtime, systemClock } from "../clock.js";
 import { Deadline } from "../lease/deadline.js";
 import type { Standing } from "./messages.js";
 
 /** The main thread's copy of the renewal thread's deadline. Each reading first takes in the news that is waiting. */
 export class Mirror extends Deadline {
-  #vouched = { from: moment(), ms: 0 };
+  #vouched = { from: systemClock.now(), ms: 0 };
 
   constructor(
     private readonly catchUp: () => void,
     onPassed: () => void,
   ) {
-    super(onPassed);
+    super(systemClock, onPassed);
   }
 
   override get remainingMs(): number {
@@ -20,11 +20,11 @@ export class Mirror extends Deadline {
 
   get vouchedMs(): number {
     this.catchUp();
-    return this.#vouched.ms - elapsedMs(this.#vouched.from);
+    return this.#vouched.ms - elapsedMs(this.#vouched.from, systemClock.now());
   }
 
   copy(standing: Standing): void {
-    const monotonic = performance.now() - Number(hrtime.bigint() - standing.hrtime) / 1e6;
+    const monotonic = systemClock.monotonic() - Number(hrtime.bigint() - standing.hrtime) / 1e6;
     const from = { monotonic, wall: standing.wall };
     this.#vouched = { from, ms: standing.vouchedMs };
     this.set(standing.remainingMs, from);
