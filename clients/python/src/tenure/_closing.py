@@ -5,7 +5,6 @@ from contextvars import ContextVar
 from functools import partial
 
 from ._flag import Flag
-from ._lease.deadline import now
 from ._lease.grant import Grant
 from ._lease.lease import Lease
 from ._reactor import Reactor
@@ -33,7 +32,7 @@ class Closing:
         """Call it with the mutex held. Only the first call counts."""
         if self.told.is_set:
             return
-        grants, until = self._lease.stop_acquiring(), now().plus(timeout)
+        grants, until = self._lease.stop_acquiring(), self._reactor.clock.now().plus(timeout)
         for grant in grants:
             grant.mark_stopping("the client was closed", until)
         # Read after the marking, so that a scope which begins at this moment is either waited for or never runs.

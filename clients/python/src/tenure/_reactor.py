@@ -6,10 +6,11 @@ import logging
 import os
 import sys
 import threading
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from queue import Empty, SimpleQueue
+
+from ._clock import Clock
 
 log = logging.getLogger("tenure")
 
@@ -39,8 +40,8 @@ class Reactor:
     Each client has its own, so that one which keeps redialling delays no other's keepalives.
     """
 
-    def __init__(self) -> None:
-        self.mutex = threading.Lock()
+    def __init__(self, clock: Clock) -> None:
+        self.clock, self.mutex = clock, threading.Lock()
         self._process = this_process()
         self._tasks: SimpleQueue[Callable[[], object]] = SimpleQueue()
         self._timers: list[tuple[float, int, Timer]] = []
@@ -70,7 +71,7 @@ class Reactor:
         if len(self._timers) > self._sweep_at:
             self._timers = sorted(entry for entry in self._timers if entry[2].action)
             self._sweep_at = 2 * len(self._timers) + 100
-        timer, due = Timer(action), time.monotonic() + seconds
+        timer, due = Timer(action), self.clock.monotonic() + seconds
         heapq.heappush(self._timers, (due, next(self._order), timer))
         if due < self._wakes_at:
             self._wakes_at = due
@@ -86,18 +87,21 @@ class Reactor:
     def _turn(self) -> bool:
         """Returns whether there may be more to do."""
         with self.mutex:
-            now = time.monotonic()
-            while self._timers and (self._timers[0][0] <= now or not self._timers[0][2].action):
-                _attempt(heapq.heappop(self._timers)[2].action)
+            self._fire_timers()
             timed = bool(self._timers)
-            self._wakes_at = self._timers[0][0] if timed else float("inf")
-            pause = min(max(0, self._wakes_at - time.monotonic()), IDLE)
+            pause = min(max(0, self._wakes_at - self.clock.monotonic()), IDLE)
         with suppress(Empty):
             task = self._tasks.get(timeout=pause)
             with self.mutex:
                 _attempt(task)
             return True
         return timed
+
+    def _fire_timers(self) -> None:
+        now = self.clock.monotonic()
+        while self._timers and (self._timers[0][0] <= now or not self._timers[0][2].action):
+            _attempt(heapq.heappop(self._timers)[2].action)
+        self._wakes_at = self._timers[0][0] if self._timers else float("inf")
 
 
 def _attempt(action: Callable[[], object] | None) -> None:

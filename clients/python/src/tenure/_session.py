@@ -7,14 +7,15 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 from ._checks import check_seconds, to_names
+from ._clock import Clock
 from ._closing import CLOSE_TIMEOUT, Closing
 from ._connection import transport
 from ._connection.calls import Calls
 from ._connection.carrier import carrier
 from ._connection.endpoints import Endpoints
+from ._connection.network import GRPC_NETWORK, Network
 from ._connection.settings import Settings
 from ._flag import Flag, Stop, block, raise_if_stopped
-from ._lease.deadline import now
 from ._lease.grant import Grant
 from ._lease.lease import Lease
 from ._lease.request import Request, kind_of
@@ -31,10 +32,10 @@ _sessions: "weakref.WeakSet[Session]" = weakref.WeakSet()
 
 
 class Session:
-    def __init__(self, settings: Settings, runtime: Runtime) -> None:
+    def __init__(self, settings: Settings, runtime: Runtime, reactor: Reactor, network: Network) -> None:
         check_callback(runtime, "on_disconnected", settings.on_disconnected)
-        self.runtime, self.reactor = runtime, Reactor()
-        endpoints = Endpoints(settings)
+        self.runtime, self.reactor = runtime, reactor
+        endpoints = Endpoints(settings, reactor.clock, network)
         self.calls = Calls(endpoints, self.reactor, runtime)
         self.lease = Lease(self.reactor, endpoints, settings, self._report)
         # Those under way, so that a client's many callers put one request in the seed lock's queue.
@@ -122,7 +123,7 @@ class Session:
 
     async def confirm(self, grant: Grant) -> None:
         """Returns once `held` can say whether the grant has lasted until now."""
-        moment, done = now(), Flag()
+        moment, done = self.reactor.clock.now(), Flag()
         if grant.live and not self.lease.liveness.pulse.proves(moment):
             self.reactor.post(lambda: self.lease.confirm(moment, done))
             await self.runtime.wait(done, grant.lost, grant.ended)
@@ -187,7 +188,8 @@ class Sessions:
         process = this_process()
         session = self._by_process.get(process)
         if not session:
-            session = self._by_process.setdefault(process, Session(self._settings, self._runtime()))
+            made = Session(self._settings, self._runtime(), Reactor(Clock()), GRPC_NETWORK)
+            session = self._by_process.setdefault(process, made)
             if self._closed:
                 session.calls.closed.set()
         return session

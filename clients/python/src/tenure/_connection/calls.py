@@ -3,7 +3,6 @@
 import itertools
 import math
 import sys
-import time
 from collections import deque
 from collections.abc import AsyncGenerator, Callable, Iterable
 from typing import Any, TypeVar
@@ -15,7 +14,7 @@ from .._reactor import Reactor
 from .._runtime import Runtime
 from ..errors import ClientClosedError, TenureError, UnavailableError
 from ..records import JobInfo, LockInfo
-from .endpoints import Endpoint, Endpoints, chance
+from .endpoints import Endpoint, Endpoints
 from .transport import Call, Shape, Status
 
 FIRST_BACKOFF = 0.04
@@ -128,12 +127,13 @@ class Calls:
         self, method: str, request: Request, answer: type[Response], *stops: Stop, timeout: float | None = None
     ) -> Response:
         """Waits out an outage or a recovery. After `timeout` it raises the reason why the service is unavailable."""
-        until, failures = time.monotonic() + (math.inf if timeout is None else timeout), itertools.count()
+        clock = self.reactor.clock
+        until, failures = clock.monotonic() + (math.inf if timeout is None else timeout), itertools.count()
         while True:
             try:
                 return await self.once(method, request, answer, *stops)
             except UnavailableError:
-                if time.monotonic() >= until:
+                if clock.monotonic() >= until:
                     raise
             await self.back_off(next(failures), *stops)
 
@@ -153,7 +153,7 @@ class Calls:
             request.page_token = page.next_page_token
 
     async def back_off(self, failures: int, *stops: Stop) -> None:
-        seconds = min(FIRST_BACKOFF * 2 ** min(failures, 10), MAX_BACKOFF) * chance.uniform(0.5, 1)
+        seconds = self.endpoints.network.jitter(min(FIRST_BACKOFF * 2 ** min(failures, 10), MAX_BACKOFF))
         await self.runtime.wait(self.closed, *stops, timeout=seconds)
         self.check(*stops)
 

@@ -1,25 +1,19 @@
 """Connections to coordinators. All of this runs under the reactor's mutex."""
 
-import random
-import time
-
+from .._clock import Clock
 from ..errors import TenureError, UnavailableError, error_for
-from .carrier import open_channel
+from .network import Network
+from .security import Security
 from .settings import Settings
-from .transport import Status, Target
-
-# Clients spread out even if their programs all seed `random` alike.
-chance = random.SystemRandom()
+from .transport import Channel, Status, Target
 
 
 class Endpoint:
     """A connection to one coordinator, which closes when its last user leaves."""
 
-    def __init__(self, address: str, settings: Settings) -> None:
-        self.address = address
-        self.dialled_at = time.monotonic()
-        self.channel = open_channel(Target(address, settings.security.credentials(), tuple(settings.metadata)))
-        self._security = settings.security
+    def __init__(self, address: str, channel: Channel, security: Security, dialled_at: float) -> None:
+        self.address, self.channel, self.dialled_at = address, channel, dialled_at
+        self._security = security
         self._users: set[object] = set()
 
     def join(self, user: object) -> None:
@@ -45,16 +39,18 @@ class Endpoint:
 class Endpoints:
     """The coordinators' addresses, taken in turn."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, clock: Clock, network: Network) -> None:
         # Clients spread over the coordinators, so that the death of one does not move them all at once.
-        first = chance.randrange(len(settings.addresses))
+        first = network.pick(len(settings.addresses))
         self.addresses = settings.addresses[first:] + settings.addresses[:first]
-        self._settings = settings
+        self._settings, self._clock, self.network = settings, clock, network
         self._turn = 0
         self._shared: Endpoint | None = None
 
     def dial(self, address: str) -> Endpoint:
-        return Endpoint(address, self._settings)
+        security, now = self._settings.security, self._clock.monotonic()
+        target = Target(address, security.credentials(), tuple(self._settings.metadata))
+        return Endpoint(address, self.network.open_channel(target), security, now)
 
     def shared(self) -> Endpoint:
         """The connection that calls outside the lease share."""

@@ -1,12 +1,11 @@
-import time
 from typing import Protocol
 
+from .._clock import Moment
 from .._flag import Flag
-from .._lease.deadline import Moment
 from .._reactor import Reactor, Timer
 from ..errors import TenureError, UnavailableError
 from ..gen.lock_pb2 import LeaseRequest, LeaseResponse
-from .endpoints import Endpoint, Endpoints, chance
+from .endpoints import Endpoint, Endpoints
 from .stream import MAX_PATIENCE, Stream
 
 MIN_ATTEMPT = 0.1
@@ -18,7 +17,6 @@ MAX_UNANSWERED_ATTEMPTS = 4
 FIRST_BACKOFF = 0.02
 MAX_BACKOFF = 2.0
 MAX_BACKOFF_WITH_LEASE = 0.2
-REDIAL_SPACING = 0.015
 
 
 class LinkListener(Protocol):
@@ -45,8 +43,6 @@ class Link:
     Only the newest stream carries requests. Older ones that went silent stay open until a newer one is answered:
     closing one could count as a drop, and if it was only slow, its renewals keep the lease alive meanwhile.
     """
-
-    _next_redial_at = 0.0
 
     def __init__(self, reactor: Reactor, endpoints: Endpoints, listener: LinkListener) -> None:
         # Why no stream is ready, if one has failed since the last was.
@@ -179,10 +175,8 @@ class Link:
         if self._listener.remaining() > 0:
             self._attempt()
             return
-        now = time.monotonic()
-        turn = max(now, Link._next_redial_at)
-        Link._next_redial_at = turn + REDIAL_SPACING
-        self._retry_timer = self._reactor.after(turn - now, self._attempt)
+        wait = self._endpoints.network.book_redial(self._reactor.clock.monotonic())
+        self._retry_timer = self._reactor.after(wait, self._attempt)
 
     def _attempt(self) -> None:
         self._retry_timer = None
@@ -207,7 +201,7 @@ class Link:
         address = addresses[self._turn % len(addresses)]
         self._turn += 1
         tried = [each.endpoint for each in self._older if not each.opened and each.endpoint.address == address]
-        if tried and len(addresses) > 1 and time.monotonic() - tried[-1].dialled_at < CROWDED_CONNECT:
+        if tried and len(addresses) > 1 and self._reactor.clock.monotonic() - tried[-1].dialled_at < CROWDED_CONNECT:
             return tried[-1]
         return self._endpoints.dial(address)
 
@@ -233,7 +227,7 @@ class Link:
     def _backoff(self, error: TenureError) -> float:
         remaining = self._listener.remaining()
         longest = min(remaining / 4 + 0.005, MAX_BACKOFF_WITH_LEASE) if remaining > 0 else MAX_BACKOFF
-        jittered = min(FIRST_BACKOFF * 2.0**self._rounds, longest) * chance.uniform(0.5, 1)
+        jittered = self._endpoints.network.jitter(min(FIRST_BACKOFF * 2.0**self._rounds, longest))
         # A recovery says exactly when it will answer.
         if isinstance(error, UnavailableError) and error.reason == "RECOVERING":
             return error.retry_after + jittered / 4

@@ -1,9 +1,8 @@
-import time
 from collections.abc import Callable
 from typing import Protocol
 
 from .._checks import to_seconds
-from .._lease.deadline import Moment, now
+from .._clock import Moment
 from .._reactor import Reactor, Timer
 from ..errors import TenureError
 from ..gen.lock_pb2 import LeaseRequest, LeaseResponse
@@ -39,10 +38,10 @@ class Stream:
         listener: StreamListener,
     ) -> None:
         self.endpoint, self.number, self.opened = endpoint, opening.stream, False
-        self._reactor, self._patience = reactor, patience
+        self._reactor, self._clock, self._patience = reactor, reactor.clock, patience
         self._listener: StreamListener | None = listener
         self._on_closed: Callable[[bool], None] | None = None
-        self._open_sent_at = now()
+        self._open_sent_at = self._clock.now()
         self._unanswered: dict[int, Moment] = {}
         self._keep_alives, self._interval = 0, 0.0
         self._keep_alive_timer: Timer | None = None
@@ -60,7 +59,7 @@ class Stream:
         self._call.write(frame.SerializeToString())
 
     def keep_alive(self) -> None:
-        sent_at = now()
+        sent_at = self._clock.now()
         self._keep_alives += 1
         self.send(LeaseRequest(keep_alive=self._keep_alives))
         self._unanswered[self._keep_alives] = sent_at
@@ -70,7 +69,7 @@ class Stream:
         self._detach()
         self._on_closed = on_closed
         self._call.write(LeaseRequest(close=True).SerializeToString())
-        self._reactor.after(MAX_PATIENCE, lambda: self._closed(False))
+        self._silence_timer = self._reactor.after(MAX_PATIENCE, lambda: self._closed(False))
 
     def cancel(self) -> None:
         self._detach()
@@ -125,21 +124,21 @@ class Stream:
 
     def _restart_silence(self) -> None:
         self._silent_steps = 0
-        self._step_ends_at = time.monotonic() + self._patience / PATIENCE_STEPS
+        self._step_ends_at = self._clock.monotonic() + self._patience / PATIENCE_STEPS
         if not self._silence_timer:
             self._watch_silence()
 
     def _watch_silence(self) -> None:
         self._silence_timer = None
-        if time.monotonic() >= self._step_ends_at:
+        if self._clock.monotonic() >= self._step_ends_at:
             if not self._expecting or not self._listener:
                 return
             self._silent_steps += 1
             if self._silent_steps >= PATIENCE_STEPS:
                 self._listener.silent(self, self.endpoint.unreachable(f"no answer in {self._patience:.2f} s"))
                 return
-            self._step_ends_at = time.monotonic() + self._patience / PATIENCE_STEPS
-        self._silence_timer = self._reactor.after(self._step_ends_at - time.monotonic(), self._watch_silence)
+            self._step_ends_at = self._clock.monotonic() + self._patience / PATIENCE_STEPS
+        self._silence_timer = self._reactor.after(self._step_ends_at - self._clock.monotonic(), self._watch_silence)
 
     def _detach(self) -> StreamListener | None:
         listener, self._listener = self._listener, None

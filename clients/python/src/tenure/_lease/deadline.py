@@ -1,29 +1,10 @@
-import time
 from collections.abc import Callable
-from typing import NamedTuple
 
+from .._clock import Moment
 from .._reactor import Reactor, Timer
 
 # Timers follow the monotonic clock alone, so only a look at both shows that the machine was suspended.
 LOOK_EVERY = 0.25
-
-
-class Moment(NamedTuple):
-    """Both clocks: the monotonic one stops while a machine is suspended, and the wall clock can be set back."""
-
-    monotonic: float
-    wall: float
-
-    def plus(self, seconds: float) -> "Moment":
-        return Moment(self.monotonic + seconds, self.wall + seconds)
-
-    def since(self, other: "Moment") -> float:
-        """By the clock that says less."""
-        return min(self.monotonic - other.monotonic, self.wall - other.wall)
-
-
-def now() -> Moment:
-    return Moment(time.monotonic(), time.time())
 
 
 class Deadline:
@@ -38,7 +19,7 @@ class Deadline:
     def remaining(self) -> float:
         """Reads the clocks, since timers may be late."""
         at = self.at
-        return max(0.0, at.since(now())) if at else 0.0
+        return max(0.0, at.since(self._reactor.clock.now())) if at else 0.0
 
     def check(self) -> bool:
         """Calls `on_passed` if the time has come and it has not been called yet. Returns whether time is left."""

@@ -1,9 +1,10 @@
 from collections.abc import Callable
 
-from .._flag import Flag, Stop, block
+from .._clock import Moment
+from .._flag import Flag, Stop
 from .._reactor import Reactor
 from ..errors import LockLostError
-from .deadline import Deadline, Moment, now
+from .deadline import Deadline
 from .liveness import Liveness
 from .pulse import BEATS_PER_GRACE
 
@@ -122,9 +123,9 @@ class Grant:
             news = self._pulse.news
             if not self._pulse.in_doubt or self.ended.is_set:
                 return True
-            block(news, self.ended, timeout=self._pulse.interval)
+            self._reactor.clock.block(news, self.ended, timeout=self._pulse.interval)
         # Redis may well still have it, and the holder needs time to stop.
-        until = self._deadline.at or now()
+        until = self._deadline.at or self._reactor.clock.now()
         self._lose(STALLED, lambda: self.mark_stopping(STALLED, until))
         return False
 

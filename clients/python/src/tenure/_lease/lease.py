@@ -1,10 +1,10 @@
 import os
 import socket
-import time
 from collections.abc import Callable, Iterable
 from functools import partial
 
 from .._checks import to_seconds
+from .._clock import Moment
 from .._connection.endpoints import Endpoints
 from .._connection.link import Link
 from .._connection.settings import Settings
@@ -15,7 +15,6 @@ from ..gen import error_reason_pb2 as reasons
 from ..gen.lock_pb2 import LeaseRequest, LeaseResponse
 from ..gen.lock_status_pb2 import Owner
 from ..records import QueueStatus, Terms
-from .deadline import Moment, now
 from .grant import EXPIRED, Grant, loss_of
 from .linger import Linger
 from .liveness import Liveness
@@ -36,6 +35,7 @@ class Lease:
         self, reactor: Reactor, endpoints: Endpoints, settings: Settings, report: Callable[[TenureError | None], None]
     ) -> None:
         self._reactor, self._settings, self._report = reactor, settings, report
+        self._clock = reactor.clock
         self._secret = os.urandom(16)
         self._requests: dict[int, Request] = {}
         self._link = Link(reactor, endpoints, self)
@@ -117,7 +117,10 @@ class Lease:
         # A grant whose time is up may have passed on, and reclaiming it in a recovery could oust its successor.
         self._lose([each for each in self._requests.values() if each.grant and each.grant.sure == 0], self._expiry)
         # What the coordinator has accepted is sure to fit in one frame. The rest can follow.
-        opening.requests.extend(each.to_wire() for each in self._requests.values() if each.state in ("queued", "held"))
+        now = self._clock.monotonic()
+        opening.requests.extend(
+            each.restate(now) for each in self._requests.values() if each.state in ("queued", "held")
+        )
         unanswered = [each for each in self._requests.values() if each.state in ("unsent", "sent")]
         for request in unanswered:
             request.state = "unsent"
@@ -134,7 +137,7 @@ class Lease:
             self._revoked(revoked)
         if renewed_at and self.liveness.renewed(renewed_at, terms):
             for grant in [each.grant for each in self._requests.values() if each.grant and each.grant.cutoff]:
-                grant.mark_stopping(EXPIRED, self._deadline.at or now())
+                grant.mark_stopping(EXPIRED, self._deadline.at or self._clock.now())
         if not current or not self._link.ready:
             return
         for queued in frame.queued:
@@ -174,7 +177,7 @@ class Lease:
     def _queued(self, queued: LeaseResponse.Queued) -> None:
         if request := self._still_waiting(queued.id):
             recovery = to_seconds(queued.recovery)
-            request.state, request.recovery_ends_at = "queued", time.monotonic() + recovery
+            request.state, request.recovery_ends_at = "queued", self._clock.monotonic() + recovery
             if request.overdue:
                 self._end_wait(request)
             else:
@@ -190,7 +193,7 @@ class Lease:
             if request := self._still_waiting(granted.id):
                 give_back = partial(self.withdraw, request)
                 grant = Grant(request.names, granted.token, request.exclusive, self._reactor, self.liveness, give_back)
-                request.granted(grant)
+                request.granted(grant, self._clock.monotonic())
 
     def _still_waiting(self, request_id: int) -> Request | None:
         request = self._requests.get(request_id)
@@ -214,13 +217,13 @@ class Lease:
         if request and request.waiting:
             self._give_up(request, loss_of(request.names[0], cause))
         elif request and request.state == "held" and request.grant:
-            request.grant.mark_stopping(cause, self._deadline.at or now())
+            request.grant.mark_stopping(cause, self._deadline.at or self._clock.now())
             request.grant.announce_loss()
 
     def _end_wait(self, request: Request) -> None:
         """A timeout says that the lock is held, so it is raised only when that is known."""
         request.overdue = True
-        recovery = request.recovery_ends_at - time.monotonic()
+        recovery = request.recovery_ends_at - self._clock.monotonic()
         if self._link.trouble:
             self._give_up(request, self._link.trouble)
         elif recovery > 0:

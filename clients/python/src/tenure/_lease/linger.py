@@ -1,4 +1,3 @@
-import time
 from collections.abc import Callable
 
 from .._reactor import Reactor
@@ -15,12 +14,12 @@ class Linger:
 
     def start_if_idle(self) -> None:
         if self._is_idle():
-            self._idle_since = time.monotonic()
+            self._idle_since = self._reactor.clock.monotonic()
             if not self._armed:
                 self._look()
 
     def _look(self) -> None:
-        left = self._idle_since + LINGER - time.monotonic()
+        left = self._idle_since + LINGER - self._reactor.clock.monotonic()
         self._armed = self._is_idle() and left > 0
         if self._armed:
             self._reactor.after(left, self._look)

@@ -1,8 +1,9 @@
 from collections.abc import Callable
 
+from .._clock import Moment
 from .._reactor import Reactor
 from ..records import Terms
-from .deadline import Deadline, Moment, now
+from .deadline import Deadline
 from .pulse import Pulse
 
 
@@ -10,6 +11,7 @@ class Liveness:
     """What the client can be sure of about its lease's life, apart from what the lease holds."""
 
     def __init__(self, reactor: Reactor, renew: Callable[[], None], on_expired: Callable[[], None]) -> None:
+        self._clock = reactor.clock
         self.terms: Terms | None = None
         self.deadline = Deadline(reactor, on_expired)
         self.pulse = Pulse(reactor, renew)
@@ -33,7 +35,7 @@ class Liveness:
     def broke(self) -> None:
         # After a stall, the break may be old news.
         self.deadline.shorten(self.pulse.vouched_until)
-        self.deadline.shorten(now().plus(self.terms.drop_grace * 2 / 3 if self.terms else 0))
+        self.deadline.shorten(self._clock.now().plus(self.terms.drop_grace * 2 / 3 if self.terms else 0))
 
     def stop(self) -> None:
         self.deadline.clear()

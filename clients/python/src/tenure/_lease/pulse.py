@@ -1,10 +1,10 @@
 import math
 from collections.abc import Callable
 
+from .._clock import Moment
 from .._flag import Flag
 from .._reactor import Reactor, Timer
 from ..records import Terms
-from .deadline import Moment, now
 
 # With less, every ordinary pause would put the lease in doubt.
 LEAST_GRACE = 0.5
@@ -41,7 +41,7 @@ class Pulse:
 
     @property
     def in_doubt(self) -> bool:
-        return self.vouched_until.since(now()) <= 0
+        return self.vouched_until.since(self._reactor.clock.now()) <= 0
 
     def proves(self, moment: Moment) -> bool:
         """Whether the lease lasted until then, even if a break has reached only the coordinator."""
@@ -89,7 +89,7 @@ class Pulse:
             self._timer.cancel()
 
     def _beat(self) -> None:
-        self._beats = (*self._beats[-BEATS_TO_HEAR:], now())
+        self._beats = (*self._beats[-BEATS_TO_HEAR:], self._reactor.clock.now())
         # Counted from now, so that beats never catch up after a stall.
         self._timer = self._reactor.after(self.interval, self._beat)
         if self.in_doubt:

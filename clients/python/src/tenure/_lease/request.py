@@ -1,4 +1,3 @@
-import time
 from collections import deque
 from typing import Literal
 
@@ -58,17 +57,20 @@ class Request:
 
     def to_wire(self) -> LeaseRequest.Acquire:
         token = self.grant.token if self.grant else None
-        wire = LeaseRequest.Acquire(
+        return LeaseRequest.Acquire(
             id=self.id, name=self.names[0], no_wait=self.is_try, token=token, options=self._kind
         )
+
+    def restate(self, now: float) -> LeaseRequest.Acquire:
+        wire = self.to_wire()
         if self.grant and self._kind and self._kind.HasField("max_hold"):
             # If Redis has forgotten the grant, it must not start the maximum hold afresh.
-            left = to_seconds(self._kind.max_hold) - (time.monotonic() - self._granted_at)
+            left = to_seconds(self._kind.max_hold) - (now - self._granted_at)
             wire.options.max_hold.FromMilliseconds(max(1, int(left * 1000)))
         return wire
 
-    def granted(self, grant: Grant) -> None:
-        self.state, self.grant, self._granted_at = "held", grant, time.monotonic()
+    def granted(self, grant: Grant, now: float) -> None:
+        self.state, self.grant, self._granted_at = "held", grant, now
         self._settle()
 
     def refused(self, error: TenureError) -> None:
