@@ -36,10 +36,11 @@ def address(tmp_path_factory):
 
 
 @pytest.fixture(autouse=True)
-def environment(address, monkeypatch):
+def environment(request, monkeypatch):
     for name in [name for name in os.environ if name.startswith("TENURE_")]:
         monkeypatch.delenv(name)
-    monkeypatch.setenv("TENURE_ADDRESS", address)
+    if not request.node.get_closest_marker("stepped"):
+        monkeypatch.setenv("TENURE_ADDRESS", request.getfixturevalue("address"))
     monkeypatch.setenv("TENURE_NAMESPACE", str(uuid.uuid4()))
     monkeypatch.setenv("PYTHONPATH", str(PACKAGE / "src"))
     # A test that hangs ends the run.

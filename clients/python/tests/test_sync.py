@@ -20,14 +20,6 @@ def test_a_wall_clock_that_jumps_ahead_loses_the_lock_for_good(client, monkeypat
     assert client.acquire("a", timeout=5).token > lock.token
 
 
-def test_a_wall_clock_that_is_set_back_extends_nothing(monkeypatch):
-    with tenure.Client(ttl=2) as client, client.lock("a") as lock:
-        real = time.time
-        monkeypatch.setattr(time, "time", lambda: real() - 3600)
-        assert 0 < lock.remaining < 2
-        assert not lock.lost.wait(2.5)
-
-
 @pytest.mark.parametrize("then", ["raise", "print('interrupted'); input()"])
 def test_ctrl_c_during_a_wait_leaves_nothing_behind(client, start, then):
     client.acquire("a")
@@ -98,31 +90,14 @@ def test_errors_cross_processes():
         assert (type(copy), str(copy), vars(copy)) == (type(error), str(error), vars(error))
 
 
-def test_a_closed_client_leaves_no_thread(client):
+def test_a_closed_client_leaves_no_thread(client, monkeypatch):
+    monkeypatch.setattr("tenure._reactor.IDLE", 0.05)
     client.acquire("anchor")
     before = set(threading.enumerate())
     with tenure.Client() as other, other.lock("a"):
         next(other.watch("a"))
         other.inspect("a")
     eventually(lambda: set(threading.enumerate()) <= before)
-
-
-def test_a_loss_is_signalled_soon_after_a_suspend(monkeypatch):
-    with tenure.Client(ttl=30) as client:
-        lost, real = client.acquire("a").lost, time.time
-        client.acquire("b")
-        monkeypatch.setattr(time, "time", lambda: real() + 3600)
-        # The next keepalive, which would tell too, is much further off.
-        assert lost.wait(5)
-
-
-def test_a_grant_that_a_resume_leaves_out_stays_lost(client, monkeypatch):
-    lock, real, session = client.acquire("a"), time.time, client._sessions.current
-    with session.reactor.mutex:
-        with monkeypatch.context() as patch:
-            patch.setattr(time, "time", lambda: real() + 3600)
-            assert not session.lease.describe(2).requests
-        assert not lock.held
 
 
 @pytest.mark.parametrize("stream", ["open", "not yet open"])
@@ -156,6 +131,7 @@ def test_a_bad_address_shows_no_password(given):
 def test_a_generator_that_is_left_open_does_not_hang_the_exit(start, source):
     process = start(f"""
         import time, tenure
+        tenure._reactor.IDLE = 0.05
         client = tenure.Client()
         def locked():
             with client.lock("a"):
@@ -168,12 +144,3 @@ def test_a_generator_that_is_left_open_does_not_hang_the_exit(start, source):
             time.sleep(0.05)
     """)
     assert process.wait(20) == 0
-
-
-def test_cancelled_timers_do_not_pile_up(client):
-    client.acquire("anchor")
-    reactor = client._sessions.current.reactor
-    with reactor.mutex:
-        for _ in range(10_000):
-            reactor.after(3600, print).cancel()
-        assert len(reactor._timers) < 1000
