@@ -1,27 +1,20 @@
 import { randomBytes } from "node:crypto";
 import { hostname } from "node:os";
 import { fromDuration, toDuration } from "../../../proto/typescript/duration.js";
-import { ErrorReason } from "../../../proto/typescript/gen/tenure/v1/error_reason.js";
-import type {
-  LeaseRequest_Open,
-  LeaseResponse,
-  LeaseResponse_Refused,
-} from "../../../proto/typescript/gen/tenure/v1/lock.js";
-import { type Clock, type Moment, queueMicrotask, type Timer } from "../clock.js";
+import type { LeaseRequest_Open, LeaseResponse } from "../../../proto/typescript/gen/tenure/v1/lock.js";
+import type { Clock, Moment, Timer } from "../clock.js";
 import { Link, type LinkListener } from "../connection/link.js";
-import { ClientClosedError, errorFor, type Reason, type TenureError, UnavailableError } from "../errors.js";
+import { ClientClosedError, type TenureError, UnavailableError } from "../errors.js";
 import type { AcquireOptions, ConnectOptions } from "../options.js";
 import type { Runtime } from "../runtime.js";
+import { applyGranted, applyQueued, applyRefused, applyRevoked } from "./answers.js";
 import { Deadline } from "./deadline.js";
-import { Grant, type Grantor, lossOf } from "./grant.js";
-import { FRAME_COMMANDS, Outbox } from "./outbox.js";
+import type { Grant, Grantor } from "./grant.js";
 import { Pulse } from "./pulse.js";
-import { Request, type RequestHost } from "./request.js";
+import { RequestTable } from "./request-table.js";
 
 /** An open stream keeps the process alive, so an idle lease ends after this long. The next acquire starts it again. */
 const LINGER_MS = 250;
-const LAST_REQUEST_ID = 2 ** 32 - 1;
-const REQUESTS_PER_MAP = 4_096;
 
 export interface LeaseObserver {
   connected(): void;
@@ -32,16 +25,14 @@ export interface LeaseObserver {
 }
 
 /** All that one client holds and awaits. It is the truth that each new stream restates to the coordinator. */
-export class Lease implements LinkListener, RequestHost, Grantor {
+export class Lease implements LinkListener, Grantor {
   terms: { ttlMs: number; graceMs: number } | undefined;
-  readonly clock: Clock;
+  readonly #clock: Clock;
   readonly deadline: Deadline;
   readonly #secret = randomBytes(16);
   readonly #pulse: Pulse;
   readonly #link: Link;
-  readonly #outbox: Outbox;
-  #requests = new Map<number, Request>();
-  #lastId = 0;
+  readonly #requests: RequestTable;
   #lingerTimer: Timer | undefined;
   #state: "open" | "closing" | "closed" = "open";
 
@@ -50,10 +41,10 @@ export class Lease implements LinkListener, RequestHost, Grantor {
     private readonly options: ConnectOptions,
     private readonly observer: LeaseObserver,
   ) {
-    this.clock = runtime.clock;
-    this.deadline = new Deadline(this.clock, () => this.#expire());
+    this.#clock = runtime.clock;
+    this.deadline = new Deadline(this.#clock, () => this.#expire());
     this.#pulse = new Pulse(
-      this.clock,
+      this.#clock,
       () => this.#link.renew(),
       () => {
         this.deadline.check();
@@ -61,7 +52,7 @@ export class Lease implements LinkListener, RequestHost, Grantor {
       },
     );
     this.#link = new Link(runtime, this);
-    this.#outbox = new Outbox(this.#link);
+    this.#requests = new RequestTable(this.#clock, this.#link, this.deadline, () => this.#lingerIfIdle());
   }
 
   /** Opens a stream with no requests, to learn whether anyone answers. */
@@ -73,14 +64,7 @@ export class Lease implements LinkListener, RequestHost, Grantor {
     return new Promise((resolve, reject) => {
       if (this.#state !== "open") throw new ClientClosedError();
       options.signal?.throwIfAborted();
-      do this.#lastId = (this.#lastId % LAST_REQUEST_ID) + 1;
-      while (this.#requests.has(this.#lastId));
-      // V8 chains a map's discarded tables, so once one is old, every request after it survives the minor collections.
-      if (this.#lastId % REQUESTS_PER_MAP === 0 && this.#requests.size < REQUESTS_PER_MAP)
-        this.#requests = new Map(this.#requests);
-      const request = new Request(this, this.#lastId, names, options, resolve, reject);
-      this.#requests.set(request.id, request);
-      this.#outbox.acquire(request);
+      this.#requests.add(names, options, resolve, reject);
       this.#link.wake();
     });
   }
@@ -95,24 +79,12 @@ export class Lease implements LinkListener, RequestHost, Grantor {
   async close(): Promise<void> {
     this.stopAcquiring();
     this.#state = "closed";
-    this.#lose([...this.#requests.values()], "the client was closed");
-    this.#forgetReleases();
-    this.clock.clearTimer(this.#lingerTimer);
+    this.#requests.lose([...this.#requests.values()], "the client was closed");
+    this.#requests.forgetReleases();
+    this.#clock.clearTimer(this.#lingerTimer);
     this.deadline.clear();
     this.#pulse.stop();
     await this.#link.close();
-  }
-
-  trouble(): TenureError | undefined {
-    return this.#link.trouble;
-  }
-
-  withdraw(request: Request): void {
-    // With no lease left, and no stream that could renew it, there is nothing to tell anyone.
-    const unknown = request.state === "unsent" || (this.#link.trouble && this.deadline.remainingMs === 0);
-    request.state = "releasing";
-    if (unknown) this.#forget(request);
-    else this.#outbox.release(request.id);
   }
 
   get vouchedMs(): number {
@@ -128,13 +100,13 @@ export class Lease implements LinkListener, RequestHost, Grantor {
       const request = this.#requests.get(id);
       if (!request) return resolve();
       request.onReleased = resolve;
-      this.withdraw(request);
+      this.#requests.withdraw(request);
     });
   }
 
   lose(id: number, cause: string): void {
     const request = this.#requests.get(id);
-    if (request) this.#lose([request], cause);
+    if (request) this.#requests.lose([request], cause);
   }
 
   remainingMs(): number {
@@ -142,17 +114,7 @@ export class Lease implements LinkListener, RequestHost, Grantor {
   }
 
   describe(stream: number): LeaseRequest_Open {
-    const requests = [];
-    let unanswered = 0;
-    for (const request of this.#requests.values()) {
-      if (request.state === "held" && request.grant?.sureMs === 0) this.#leaveOut(request, request.grant);
-      if (request.state === "releasing") continue;
-      // What the coordinator has accepted is sure to fit in one frame. The rest can follow.
-      const accepted = request.state === "queued" || request.state === "held";
-      if (!accepted) unanswered += request.bulk;
-      if (!accepted) request.state = unanswered > FRAME_COMMANDS ? "unsent" : "sent";
-      if (request.state !== "unsent") requests.push(request.toWire());
-    }
+    const requests = this.#requests.listForOpen();
     const { ttlMs, dropGraceMs, label = "" } = this.options;
     const owner = { host: hostname(), pid: process.pid, label };
     return {
@@ -173,8 +135,8 @@ export class Lease implements LinkListener, RequestHost, Grantor {
       this.#pulse.start(this.terms);
     }
     // Before the renewal, which must not extend a grant that the same frame says is gone.
-    for (const refused of frame.refused) this.#refused(refused, current);
-    for (const { id, message } of frame.revoked) this.#revoked(this.#requests.get(id), message);
+    for (const refused of frame.refused) applyRefused(this.#requests, refused, current);
+    for (const revoked of frame.revoked) applyRevoked(this.#requests, revoked, this.deadline);
     if (this.#state === "closed") return;
     if (renewedAt && this.terms) {
       this.deadline.renew(renewedAt, this.terms.ttlMs, this.terms.ttlMs < earlierTtlMs);
@@ -183,12 +145,14 @@ export class Lease implements LinkListener, RequestHost, Grantor {
     }
     if (!current || !this.#link.ready) return;
 
-    for (const { id, position, recovery } of frame.queued) {
-      this.#stillWaiting(id)?.queued(position, fromDuration(recovery) ?? 0);
-    }
+    for (const queued of frame.queued) applyQueued(this.#requests, queued);
     if (frame.granted.length > 0) this.#granted(frame.granted);
-    for (const id of frame.released) this.#forget(this.#requests.get(id));
-    if (opened) this.#catchUp();
+    for (const id of frame.released) this.#requests.forget(this.#requests.get(id));
+    if (opened) {
+      this.#requests.sendPending();
+      this.#lingerIfIdle();
+      this.observer.connected();
+    }
   }
 
   broke(): void {
@@ -199,7 +163,7 @@ export class Lease implements LinkListener, RequestHost, Grantor {
 
   interrupted(error: TenureError): void {
     for (const request of this.#requests.values()) if (request.waiting && request.overdue) request.giveUp(error);
-    if (this.#requests.size === 0) this.#rest();
+    if (this.#requests.empty) this.#rest();
     this.observer.disconnected(error);
   }
 
@@ -210,17 +174,9 @@ export class Lease implements LinkListener, RequestHost, Grantor {
       else if (request.waiting && (request.overdue || request.isTry || !(error instanceof UnavailableError)))
         request.giveUp(error);
     }
-    if (this.deadline.remainingMs === 0) this.#forgetReleases();
-    if (this.#requests.size === 0) this.#rest();
+    if (this.deadline.remainingMs === 0) this.#requests.forgetReleases();
+    if (this.#requests.empty) this.#rest();
     this.observer.failed(error);
-  }
-
-  /** A grant whose time is up may have passed on, and reclaiming it in a recovery could oust its successor. */
-  #leaveOut(request: Request, grant: Grant): void {
-    grant.markLost(lossOf(request, "its lease could not be renewed in time"));
-    request.state = "releasing";
-    // Not at once, since the link is in the middle of opening a stream.
-    queueMicrotask(() => grant.announceLoss());
   }
 
   #granted(grants: LeaseResponse["granted"]): void {
@@ -229,82 +185,20 @@ export class Lease implements LinkListener, RequestHost, Grantor {
       this.#link.resume();
       return;
     }
-    for (const { id, token } of grants) {
-      const request = this.#stillWaiting(id);
-      request?.granted(new Grant(this, id, request.names, token, request.options));
-    }
-  }
-
-  #stillWaiting(id: number): Request | undefined {
-    const request = this.#requests.get(id);
-    // An open that was already on its way listed a request that has been given up since.
-    if (!request) this.#outbox.release(id);
-    return request?.waiting ? request : undefined;
-  }
-
-  #refused({ id, reason, message, retryAfter }: LeaseResponse_Refused, current: boolean): void {
-    const request = this.#requests.get(id);
-    if (request?.state === "held" && reason === ErrorReason.LOCK_LOST) this.#lose([request], message);
-    if (!current || !request?.waiting) return;
-    const text = `lock ${JSON.stringify(request.name)}: ${message}`;
-    this.#refuse(request, errorFor(ErrorReason[reason] as Reason, text, fromDuration(retryAfter)));
-  }
-
-  #revoked(request: Request | undefined, cause: string): void {
-    if (request?.waiting) request.giveUp(lossOf(request, cause));
-    if (request?.state !== "held") return;
-    request.grant?.markStopping(lossOf(request, cause), this.deadline.remainingMs);
-    request.grant?.announceLoss();
-  }
-
-  #refuse(request: Request, error: TenureError): void {
-    request.refused(error);
-    this.#forget(request);
-  }
-
-  /** Sends what happened while the open was on its way. A release that the open already made is harmless. */
-  #catchUp(): void {
-    for (const request of this.#requests.values()) {
-      if (request.state === "unsent") this.#outbox.acquire(request);
-      if (request.state === "releasing") this.#outbox.release(request.id);
-    }
-    this.#lingerIfIdle();
-    this.observer.connected();
+    for (const granted of grants) applyGranted(this.#requests, granted, this);
   }
 
   #expire(): void {
     const cause = this.#link.trouble ? ` (${this.#link.trouble.message})` : "";
     const held = [...this.#requests.values()].filter((request) => request.state === "held");
-    if (!this.#link.ready) this.#forgetReleases();
+    if (!this.#link.ready) this.#requests.forgetReleases();
     this.#pulse.abandonProofs();
-    this.#lose(held, `its lease could not be renewed in time${cause}`);
-  }
-
-  #lose(requests: Request[], cause: string): void {
-    const held = requests.filter((request) => request.state === "held");
-    for (const request of held) {
-      request.grant?.markLost(lossOf(request, cause));
-      // Redis may still have the grant, and would keep it for as long as the lease is renewed.
-      this.withdraw(request);
-    }
-    for (const request of held) request.grant?.announceLoss();
-  }
-
-  #forgetReleases(): void {
-    for (const request of this.#requests.values()) if (request.state === "releasing") this.#forget(request);
-  }
-
-  #forget(request: Request | undefined): void {
-    if (!request) return;
-    request.state = "releasing";
-    this.#requests.delete(request.id);
-    request.onReleased?.();
-    this.#lingerIfIdle();
+    this.#requests.lose(held, `its lease could not be renewed in time${cause}`);
   }
 
   #lingerIfIdle(): void {
-    if (this.#requests.size > 0 || this.#state === "closed") return;
-    this.#lingerTimer ??= this.clock.setTimeout(() => this.#requests.size === 0 && this.#rest(), LINGER_MS);
+    if (!this.#requests.empty || this.#state === "closed") return;
+    this.#lingerTimer ??= this.#clock.setTimeout(() => this.#requests.empty && this.#rest(), LINGER_MS);
     this.#lingerTimer.refresh();
   }
 
