@@ -106,7 +106,7 @@ export class Sequence {
 
   #ask(amount: Amount, signal?: AbortSignal, seed?: NextRequest_Seed): Promise<NextResponse> {
     const request = { name: this.name, ...amount, idle: toDuration(this.#options.idleMs), seed };
-    return this.#host.calls.patiently(SequenceServiceService.next, request, signal);
+    return this.#host.calls.retrying(SequenceServiceService.next, request, signal);
   }
 
   /** Undefined is refused: it is more often a missing `return` or a wrong column than an empty table. */

@@ -41,7 +41,7 @@ export class Calls {
   }
 
   /** Waits out an outage or a recovery. */
-  patiently<Request, Response>(
+  retrying<Request, Response>(
     method: MethodDefinition<Request, Response>,
     request: Request,
     ...signals: Signals

@@ -2,12 +2,12 @@ import type { LeaseRequest, LeaseRequest_Open, LeaseResponse } from "../../../pr
 import type { Moment, Timer } from "../clock.js";
 import { type TenureError, UnavailableError } from "../errors.js";
 import type { Runtime } from "../runtime.js";
-import { MAX_PATIENCE_MS, Stream, type StreamListener } from "./stream.js";
+import { MAX_SILENCE_MS, Stream, type StreamListener } from "./stream.js";
 import type { Connection } from "./transport.js";
 
 const MIN_ATTEMPT_MS = 100;
 const MAX_ATTEMPT_MS = 8_000;
-const RESTATING_MS_PER_REQUEST = 0.1;
+const RESUME_MS_PER_REQUEST = 0.1;
 const CROWDED_CONNECT_MS = 3_000;
 const MAX_UNANSWERED_ATTEMPTS = 4;
 const FIRST_BACKOFF_MS = 20;
@@ -17,13 +17,13 @@ const MAX_BACKOFF_WITH_LEASE_MS = 200;
 export interface LinkListener {
   /** How long the lease has left. */
   remainingMs(): number;
-  describe(streamNumber: number): LeaseRequest_Open;
+  buildOpen(streamNumber: number): LeaseRequest_Open;
   /** Of a frame that is not `current`, only a renewal or a loss counts: a later open may overrule the rest. */
   frame(frame: LeaseResponse, renewedAt: Moment | undefined, current: boolean): void;
   /** The stream ended in a way that the coordinator may take for a drop. */
   broke(): void;
   interrupted(error: TenureError): void;
-  /** Every address has been tried in vain. The link goes on trying until told to rest. */
+  /** Every address has been tried in vain. The link goes on trying until `disconnect`. */
   failed(error: TenureError): void;
 }
 
@@ -35,12 +35,12 @@ export interface LinkListener {
  */
 export class Link implements StreamListener {
   /** Why no stream is ready, if one has failed since the last was. */
-  trouble: TenureError | undefined;
+  outage: TenureError | undefined;
   #current: Stream | undefined;
   #older: Stream[] = [];
   /** A connection that has just shown that it works, for the next stream. */
   #spare: Connection | undefined;
-  #turn = 0;
+  #nextAddress = 0;
   #lastNumber = 0;
   #failures = 0;
   #roundError: TenureError | undefined;
@@ -57,7 +57,7 @@ export class Link implements StreamListener {
     return this.#current?.opened ?? false;
   }
 
-  wake(): void {
+  connect(): void {
     if (!this.#current && !this.#retryTimer) this.#attempt();
   }
 
@@ -78,18 +78,18 @@ export class Link implements StreamListener {
   }
 
   /** Ends the lease, and with it everything that keeps the process alive. */
-  rest(): void {
+  disconnect(): void {
     this.runtime.clock.clearTimer(this.#retryTimer);
     const current = this.#current;
     for (const stream of this.#older.splice(0)) stream.cancel();
-    this.#current = this.#retryTimer = this.trouble = this.#roundError = undefined;
+    this.#current = this.#retryTimer = this.outage = this.#roundError = undefined;
     this.#failures = 0;
     if (current) this.#closing = Promise.all([this.#closing, this.#close(current)]).then(() => {});
   }
 
   async close(): Promise<void> {
     this.#closed = true;
-    this.rest();
+    this.disconnect();
     this.#keepSpare(undefined);
     await this.#closing;
   }
@@ -100,7 +100,7 @@ export class Link implements StreamListener {
       for (const older of this.#older) if (older.number < stream.number) older.cancel();
       this.#older = this.#older.filter((older) => older.number >= stream.number);
       if (stream === this.#current) {
-        this.trouble = this.#roundError = undefined;
+        this.outage = this.#roundError = undefined;
         this.#failures = 0;
         this.#keepSpare(undefined);
       }
@@ -131,7 +131,7 @@ export class Link implements StreamListener {
 
   #retry(stream: Stream, error: TenureError): void {
     this.#current = undefined;
-    this.trouble = error;
+    this.outage = error;
     if (!stream.opened) {
       this.#failures++;
       // A coordinator's own word says more than another's absence.
@@ -143,21 +143,21 @@ export class Link implements StreamListener {
     this.#retryTimer = this.runtime.clock.setTimeout(() => this.#attempt(), roundOver ? this.#backoffMs(error) : 0);
     if (stream.opened) this.listener.interrupted(error);
     if (roundOver) {
-      this.trouble = this.#roundError as TenureError;
+      this.outage = this.#roundError as TenureError;
       this.#roundError = undefined;
-      this.listener.failed(this.trouble);
+      this.listener.failed(this.outage);
     }
   }
 
   #attempt(): void {
     this.#retryTimer = undefined;
     const connection = this.#spare ?? this.#nextConnection();
-    const open = this.listener.describe(++this.#lastNumber);
+    const open = this.listener.buildOpen(++this.#lastNumber);
     this.#current = new Stream(
       this.runtime.clock,
       connection,
       open,
-      this.#patienceMs() + this.#restatingMs(open),
+      this.#attemptTimeoutMs() + this.#resumeMs(open),
       this,
     );
     this.#keepSpare(undefined);
@@ -169,7 +169,7 @@ export class Link implements StreamListener {
    */
   #nextConnection(): Connection {
     const { addresses } = this.runtime.transport;
-    const address = addresses[this.#turn++ % addresses.length] as string;
+    const address = addresses[this.#nextAddress++ % addresses.length] as string;
     const last = this.#older.findLast(
       ({ opened, connection }) => !opened && connection.address === address,
     )?.connection;
@@ -190,15 +190,15 @@ export class Link implements StreamListener {
   }
 
   /** While the lease lasts there must be time to try the others. It grows, or a slow coordinator never gets to answer. */
-  #patienceMs(): number {
+  #attemptTimeoutMs(): number {
     const remainingMs = this.listener.remainingMs();
-    const first = remainingMs > 0 ? Math.min(Math.max(remainingMs / 3, MIN_ATTEMPT_MS), MAX_PATIENCE_MS) : 2_000;
-    return Math.min(first * 1.5 ** this.#rounds, remainingMs > 0 ? MAX_PATIENCE_MS : MAX_ATTEMPT_MS);
+    const first = remainingMs > 0 ? Math.min(Math.max(remainingMs / 3, MIN_ATTEMPT_MS), MAX_SILENCE_MS) : 2_000;
+    return Math.min(first * 1.5 ** this.#rounds, remainingMs > 0 ? MAX_SILENCE_MS : MAX_ATTEMPT_MS);
   }
 
   /** A large lease takes a while to restate, and a second attempt would only queue behind the first. */
-  #restatingMs({ requests }: LeaseRequest_Open): number {
-    return requests.length * RESTATING_MS_PER_REQUEST;
+  #resumeMs({ requests }: LeaseRequest_Open): number {
+    return requests.length * RESUME_MS_PER_REQUEST;
   }
 
   #backoffMs(error: TenureError): number {

@@ -5,10 +5,10 @@ import type { TenureError } from "../errors.js";
 import { unreachable } from "./endpoints.js";
 import type { Connection, LeaseCall } from "./transport.js";
 
-export const MAX_PATIENCE_MS = 1_500;
-const MIN_PATIENCE_MS = 150;
-/** Silence is counted in steps, so that a stall of this process uses up one step and not all the patience. */
-const PATIENCE_STEPS = 3;
+export const MAX_SILENCE_MS = 1_500;
+const MIN_SILENCE_MS = 150;
+/** Silence is counted in steps, so that a stall of this process uses up one step and not the whole timeout. */
+const SILENCE_STEPS = 3;
 
 export const EMPTY_FRAME: LeaseRequest = { open: undefined, releases: [], acquires: [], keepAlive: 0, close: false };
 
@@ -40,7 +40,7 @@ export class Stream {
     private readonly clock: Clock,
     readonly connection: Connection,
     open: LeaseRequest_Open,
-    patienceMs: number,
+    timeoutMs: number,
     listener: StreamListener,
   ) {
     this.#openSentAt = clock.now();
@@ -55,7 +55,7 @@ export class Stream {
       },
     );
     this.#call.write({ ...EMPTY_FRAME, open });
-    this.#silenceTimer = this.#watchSilence(patienceMs);
+    this.#silenceTimer = this.#watchSilence(timeoutMs);
   }
 
   send(frame: LeaseRequest): void {
@@ -74,7 +74,7 @@ export class Stream {
   close(): Promise<boolean> {
     this.#detach();
     this.#call.write({ ...EMPTY_FRAME, close: true });
-    const timer = this.clock.setTimeout(() => this.#call.cancel(), MAX_PATIENCE_MS);
+    const timer = this.clock.setTimeout(() => this.#call.cancel(), MAX_SILENCE_MS);
     return new Promise((resolve) => {
       this.#onClosed = (ok) => {
         this.clock.clearTimer(timer);
@@ -106,19 +106,19 @@ export class Stream {
   #start(intervalMs: number): void {
     this.opened = true;
     this.clock.clearTimer(this.#silenceTimer);
-    this.#silenceTimer = this.#watchSilence(Math.min(Math.max(intervalMs / 2, MIN_PATIENCE_MS), MAX_PATIENCE_MS));
+    this.#silenceTimer = this.#watchSilence(Math.min(Math.max(intervalMs / 2, MIN_SILENCE_MS), MAX_SILENCE_MS));
     this.#keepAliveTimer = this.clock.setInterval(() => this.keepAlive(), intervalMs);
     // The first one confirms the resume.
     this.keepAlive();
   }
 
-  #watchSilence(patienceMs: number): Timer {
-    const error = () => unreachable(this.connection.address, `no answer in ${Math.round(patienceMs)} ms`);
+  #watchSilence(timeoutMs: number): Timer {
+    const error = () => unreachable(this.connection.address, `no answer in ${Math.round(timeoutMs)} ms`);
     return this.clock.setTimeout(() => {
       if (this.#answersOwed === 0 && this.#unanswered.size === 0) return;
-      if (++this.#silentSteps < PATIENCE_STEPS) this.#silenceTimer.refresh();
+      if (++this.#silentSteps < SILENCE_STEPS) this.#silenceTimer.refresh();
       else this.#listener?.silent(this, error());
-    }, patienceMs / PATIENCE_STEPS);
+    }, timeoutMs / SILENCE_STEPS);
   }
 
   #restartSilence(): void {

@@ -20,7 +20,7 @@ export interface PruneOptions {
 }
 
 /** The names come once each and sorted, so that two transactions lock their rows in the same order. */
-export function presented(lock: Fenceable): { names: string[]; token: bigint } {
+export function checkFenceable(lock: Fenceable): { names: string[]; token: bigint } {
   const names = [...new Set(lock?.names ?? [lock?.name])].sort();
   for (const name of names.length > 0 ? names : [""]) checkName(name);
   if (lock.exclusive === false) {

@@ -2,7 +2,7 @@ import type { Connection, Pool, ResultSetHeader } from "mysql2/promise";
 import { InvalidArgumentError } from "../errors.js";
 import { type Fenceable, type PruneOptions, readStatement } from "./guard.js";
 import { type FenceOptions, optionsAndWork, SqlGuard, type Work } from "./sql.js";
-import { confine, endedEarly, inTurn, retrying } from "./transaction.js";
+import { confine, endedEarly, retrying, runSerially } from "./transaction.js";
 
 export { StaleTokenError } from "../errors.js";
 export type { Fenceable, FenceOptions, PruneOptions };
@@ -71,7 +71,7 @@ export async function fence(
   lock: Fenceable,
   options: FenceOptions = {},
 ): Promise<void> {
-  const connection = promised(transaction);
+  const connection = toPromiseApi(transaction);
   if (isPool(connection))
     throw new InvalidArgumentError("fence needs a connection that is in a transaction, not a pool");
   const { inTransaction, autocommit } = await statusOf(connection);
@@ -96,7 +96,7 @@ export function pruneFence(database: Database, options: PruneOptions): Promise<n
   return guard.prune((sql, values) => retrying(() => commit(sql, values), isDeadlock), options);
 }
 
-function promised(database: Database): Pool | Connection {
+function toPromiseApi(database: Database): Pool | Connection {
   return "promise" in database ? database.promise() : database;
 }
 
@@ -125,9 +125,9 @@ function release(connection: Connection, savepoint: string): Promise<boolean> {
 }
 
 async function transact<Result>(database: Database, work: Work<Connection, Result>, level?: string): Promise<Result> {
-  const source = promised(database);
+  const source = toPromiseApi(database);
   if (!isPool(source))
-    return await inTurn(
+    return await runSerially(
       database,
       async () => (await statusOf(source)).inTransaction,
       () => transactOn(source, work, level),

@@ -2,7 +2,7 @@ import type { ClientBase, Pool } from "pg";
 import { InvalidArgumentError } from "../errors.js";
 import { type Fenceable, type PruneOptions, readStatement } from "./guard.js";
 import { type FenceOptions, optionsAndWork, SqlGuard, type Work } from "./sql.js";
-import { confine, endedEarly, inTurn } from "./transaction.js";
+import { confine, endedEarly, runSerially } from "./transaction.js";
 
 export { StaleTokenError } from "../errors.js";
 export type { Fenceable, FenceOptions, PruneOptions };
@@ -93,7 +93,7 @@ function isPool(database: Database): database is Pool {
 
 async function transact<Result>(database: Database, begin: string, work: Work<ClientBase, Result>): Promise<Result> {
   if (!isPool(database))
-    return await inTurn(
+    return await runSerially(
       database,
       () => inTransaction(database),
       () => transactOn(database, begin, work, () => {}),

@@ -1,7 +1,7 @@
 import { type Cluster, Command, type Redis } from "ioredis";
 import { checkKeys, checkType } from "../checks.js";
 import { InvalidArgumentError, StaleTokenError } from "../errors.js";
-import { type Fenceable, type PruneOptions, presented, readStatement, unusedSeconds } from "./guard.js";
+import { checkFenceable, type Fenceable, type PruneOptions, readStatement, unusedSeconds } from "./guard.js";
 
 export { StaleTokenError } from "../errors.js";
 export type { Fenceable, PruneOptions };
@@ -45,7 +45,7 @@ export async function fenced<Result>(
   if (typeof work !== "function") throw new InvalidArgumentError("fenced needs a function as its last argument");
   checkKeys(options, ["key"]);
   checkType("key", options.key, "string");
-  const { names, token } = presented(lock);
+  const { names, token } = checkFenceable(lock);
 
   async function run(method: "call" | "callBuffer", commands: Words[]): Promise<unknown[]> {
     const build = (keyPrefix?: string) =>

@@ -2,7 +2,7 @@
 
 import { checkKeys, checkText } from "../checks.js";
 import { InvalidArgumentError, StaleTokenError } from "../errors.js";
-import { type Fenceable, type PruneOptions, presented, readStatement, unusedSeconds } from "./guard.js";
+import { checkFenceable, type Fenceable, type PruneOptions, readStatement, unusedSeconds } from "./guard.js";
 
 export interface FenceOptions {
   /** Keeps the token in a `bigint` column of a row of your own, in place of the fence's table. */
@@ -51,7 +51,7 @@ export class SqlGuard<Connection> {
 
   async fence(transaction: Connection, lock: Fenceable, options: FenceOptions): Promise<void> {
     checkKeys(options, ["row"]);
-    const { names, token } = presented(lock);
+    const { names, token } = checkFenceable(lock);
     if (options.row !== undefined) return await this.#fenceRow(transaction, lock.name, token, options.row);
     const { run } = this.dialect;
     for (const name of names) await run(transaction, this.#sql.present, [Buffer.from(name), `${token}`]);

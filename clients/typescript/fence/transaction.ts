@@ -3,7 +3,7 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import { inspect } from "node:util";
 import { InvalidArgumentError } from "../errors.js";
-import { type Fenceable, presented } from "./guard.js";
+import { checkFenceable, type Fenceable } from "./guard.js";
 import type { Work } from "./sql.js";
 
 const MOST_ATTEMPTS = 10;
@@ -11,25 +11,25 @@ const MOST_ATTEMPTS = 10;
 export const endedEarly = () =>
   new Error("the transaction ended early, as by COMMIT, DDL or a deadlock, so what came after was not fenced");
 
-interface Running {
+interface Transaction {
   /** The transaction's connection, under each object that stands for it. */
   connection: object[];
   database: object;
   /** One for each row of the fence that it has locked. */
-  claims: string[];
+  lockedRows: string[];
   ended: boolean;
 }
 
-const enclosing = new AsyncLocalStorage<Running[]>();
+const enclosing = new AsyncLocalStorage<Transaction[]>();
 const lastUse = new WeakMap<object, Promise<unknown>>();
 
 /** Transactions on a lone connection take turns, or one's commit would end another's, or the caller's own. */
-export function inTurn<Result>(
+export function runSerially<Result>(
   connection: object,
   inTransaction: () => Promise<boolean>,
   task: () => Promise<Result>,
 ): Promise<Result> {
-  if (running().some((outer) => outer.database === connection || outer.connection.includes(connection)))
+  if (openTransactions().some((outer) => outer.database === connection || outer.connection.includes(connection)))
     throw new InvalidArgumentError("this connection is in a fenced transaction already, and they do not nest");
   const result = (lastUse.get(connection) ?? Promise.resolve()).then(async () => {
     if (!(await inTransaction())) return await task();
@@ -51,19 +51,23 @@ export async function confine<Connection extends object, Result>(
   lostRace: (error: { code?: string }) => boolean,
   transact: (begin: (connection: Connection) => Promise<Result>) => Promise<Result>,
 ): Promise<Result> {
-  const { names, token } = presented(lock);
-  const claims = (row === undefined ? names : [inspect(row, { sorted: true })]).map((each) => `${token} ${each}`);
-  if (running().some((outer) => outer.database === database && outer.claims.some((each) => claims.includes(each))))
+  const { names, token } = checkFenceable(lock);
+  const lockedRows = (row === undefined ? names : [inspect(row, { sorted: true })]).map((each) => `${token} ${each}`);
+  if (
+    openTransactions().some(
+      (outer) => outer.database === database && outer.lockedRows.some((each) => lockedRows.includes(each)),
+    )
+  )
     throw new InvalidArgumentError("this would wait for the fenced transaction around it; use that one's `tx`");
 
   let begun = false;
   async function begin(connection: Connection): Promise<Result> {
     begun = true;
-    const state: Running = { connection: [connection], database, claims, ended: false };
+    const state: Transaction = { connection: [connection], database, lockedRows, ended: false };
     const transaction = closable(connection, state);
     state.connection.push(transaction);
     try {
-      return await enclosing.run([...running(), state], () => work(transaction));
+      return await enclosing.run([...openTransactions(), state], () => work(transaction));
     } finally {
       state.ended = true;
     }
@@ -87,12 +91,12 @@ export async function retrying<Result>(
   }
 }
 
-function running(): Running[] {
+function openTransactions(): Transaction[] {
   return (enclosing.getStore() ?? []).filter(({ ended }) => !ended);
 }
 
 /** A late statement, as from the other half of a failed `Promise.all`, would run unfenced or in another's transaction. */
-function closable<Connection extends object>(connection: Connection, state: Running): Connection {
+function closable<Connection extends object>(connection: Connection, state: Transaction): Connection {
   return new Proxy(connection, {
     get(target, key) {
       const value = Reflect.get(target, key);

@@ -29,7 +29,7 @@ export class Job<Item = unknown> implements AsyncDisposable {
     const job = new Job<Item>(calls, name);
     const definition = toDefinition(name, options);
     if (!definition) return job;
-    const { workerLock } = await calls.patiently(JobServiceService.defineJob, definition);
+    const { workerLock } = await calls.retrying(JobServiceService.defineJob, definition);
     const assignment = {
       client,
       calls,
@@ -73,7 +73,7 @@ export class Job<Item = unknown> implements AsyncDisposable {
     checkKeys(options, ["signal"]);
     checkSignal(options.signal);
     for (let looks = 0; ; looks++) {
-      const { runs } = await this.#calls.patiently(
+      const { runs } = await this.#calls.retrying(
         JobServiceService.listRuns,
         { name: this.name, runId },
         options.signal,

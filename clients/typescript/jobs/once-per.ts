@@ -38,5 +38,5 @@ export async function oncePer(calls: Calls, name: string, options: OncePerOption
       return dueAt && toDuration(Math.max(0, Date.now() - dueAt.getTime()));
     },
   };
-  return (await calls.patiently(JobServiceService.oncePer, request, signal)).due;
+  return (await calls.retrying(JobServiceService.oncePer, request, signal)).due;
 }

@@ -19,7 +19,7 @@ const LONGEST_ERROR = 1_000;
 /** So that a batch in which everything fails still fits in a frame. */
 const REPORT_ERROR_CHARACTERS = 100_000;
 
-export interface Assignment<Item> {
+export interface WorkerConfig<Item> {
   client: Locker;
   calls: Calls;
   definition: DefineJobRequest;
@@ -35,7 +35,7 @@ export class Worker<Item> {
   readonly done: Promise<void>;
   lock: Grant | undefined;
 
-  constructor(private readonly job: Assignment<Item>) {
+  constructor(private readonly job: WorkerConfig<Item>) {
     this.done = this.#run();
   }
 
@@ -47,7 +47,7 @@ export class Worker<Item> {
         await this.#serve(this.lock);
       } catch (error) {
         const routine = error instanceof LockLostError || error instanceof NotFoundError;
-        if (!routine && !stopping.aborted && !calls.closed.aborted) this.#complain(error, failures === 0);
+        if (!routine && !stopping.aborted && !calls.closed.aborted) this.#reportError(error, failures === 0);
         failures = routine ? 0 : failures + 1;
       }
       await this.lock?.release();
@@ -59,7 +59,7 @@ export class Worker<Item> {
     const { calls, definition, options, stopping } = this.job;
     // Read once: reading it again after an item that blocked the event loop would lose the lock.
     const { signal } = lock;
-    await calls.patiently(JobServiceService.defineJob, definition, signal, stopping);
+    await calls.retrying(JobServiceService.defineJob, definition, signal, stopping);
     const batchSize = options.consume ? (options.batchSize ?? 10) : 0;
     const ask = {
       name: definition.name,
@@ -71,13 +71,13 @@ export class Worker<Item> {
     let report: WorkRequest_Report | undefined;
     while (!stopping.aborted) {
       try {
-        const { claim } = await calls.patiently(JobServiceService.work, { ...ask, report }, signal, stopping);
+        const { claim } = await calls.retrying(JobServiceService.work, { ...ask, report }, signal, stopping);
         report = claim && (await runUnder(lock, () => this.#perform(claim, lock, signal)));
       } catch (error) {
         if (error !== stopping.reason) throw error;
       }
     }
-    await calls.patiently(JobServiceService.work, { ...ask, report, leaving: true }, signal);
+    await calls.retrying(JobServiceService.work, { ...ask, report, leaving: true }, signal);
   }
 
   async #perform(claim: Claim, lock: Grant, signal: AbortSignal): Promise<WorkRequest_Report | undefined> {
@@ -111,13 +111,13 @@ export class Worker<Item> {
           offset: report.count,
           items,
         };
-        await calls.patiently(JobServiceService.addItems, chunk, signal);
+        await calls.retrying(JobServiceService.addItems, chunk, signal);
         report.count += items.length;
       }
       return report;
     } catch (error) {
-      this.#complain(error, false);
-      return { ...report, error: describe(error, LONGEST_ERROR) };
+      this.#reportError(error, false);
+      return { ...report, error: errorText(error, LONGEST_ERROR) };
     }
   }
 
@@ -134,8 +134,8 @@ export class Worker<Item> {
           await options.consume?.(parse(text) as Item, { run, key, token, signal, attempt }),
         );
       } catch (error) {
-        this.#complain(error, false);
-        report.failures.push({ index, error: describe(error, longestError) });
+        this.#reportError(error, false);
+        report.failures.push({ index, error: errorText(error, longestError) });
       }
       report.count++;
     }
@@ -143,16 +143,16 @@ export class Worker<Item> {
   }
 
   /** A failure of the work is in the run's history anyway. Trouble that stops this worker would be seen nowhere. */
-  #complain(error: unknown, unseen: boolean): void {
+  #reportError(error: unknown, unseen: boolean): void {
     const { options, definition } = this.job;
     // Apart from the loop, so that a listener which throws breaks nothing here.
     if (options.onError) queueMicrotask(() => options.onError?.(error));
     else if (unseen)
-      process.emitWarning(`job ${JSON.stringify(definition.name)} cannot work: ${describe(error, LONGEST_ERROR)}`);
+      process.emitWarning(`job ${JSON.stringify(definition.name)} cannot work: ${errorText(error, LONGEST_ERROR)}`);
   }
 }
 
-function describe(error: unknown, longest: number): string {
+function errorText(error: unknown, longest: number): string {
   const text = error instanceof Error ? `${error.name}: ${error.message}` : inspect(error);
   return text.slice(0, longest).toWellFormed();
 }

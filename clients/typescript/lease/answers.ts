@@ -10,14 +10,14 @@ import type {
 } from "../../../proto/typescript/gen/tenure/v1/lock.js";
 import { errorFor, type Reason } from "../errors.js";
 import type { Deadline } from "./deadline.js";
-import { Grant, type Grantor, lossOf } from "./grant.js";
+import { Grant, type GrantHost, lossOf } from "./grant.js";
 import type { RequestTable } from "./request-table.js";
 
 export function applyQueued(requests: RequestTable, { id, position, recovery }: LeaseResponse_Queued): void {
   requests.stillWaiting(id)?.queued(position, fromDuration(recovery) ?? 0);
 }
 
-export function applyGranted(requests: RequestTable, { id, token }: LeaseResponse_Granted, lease: Grantor): void {
+export function applyGranted(requests: RequestTable, { id, token }: LeaseResponse_Granted, lease: GrantHost): void {
   const request = requests.stillWaiting(id);
   request?.granted(new Grant(lease, id, request.names, token, request.options));
 }

@@ -1,7 +1,7 @@
 import { type Clock, elapsedMs, type Moment, type Timer } from "../clock.js";
 
 /** Timers stop while a machine is suspended, so only looking at the wall clock shows that it was. */
-const LOOK_INTERVAL_MS = 250;
+const POLL_INTERVAL_MS = 250;
 
 /** Covers clocks that run at slightly different rates, and a timer that fires a little late. */
 function marginMs(ttlMs: number): number {
@@ -63,7 +63,7 @@ export class Deadline {
     this.clock.clearTimer(this.#timer);
     // The link keeps the process alive while anything is held. A listener may have closed it during a renewal.
     this.#timer = this.clock
-      .setTimeout(() => this.check() && this.#arm(), Math.min(this.remainingMs, LOOK_INTERVAL_MS))
+      .setTimeout(() => this.check() && this.#arm(), Math.min(this.remainingMs, POLL_INTERVAL_MS))
       .unref();
   }
 }

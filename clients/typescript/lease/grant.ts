@@ -6,7 +6,7 @@ import { Deadline } from "./deadline.js";
 const STALLED = "this process was stalled for too long to know that its connection had lasted";
 
 /** What a grant needs of its lease. */
-export interface Grantor {
+export interface GrantHost {
   readonly deadline: Deadline;
   /** See `Pulse`. */
   readonly vouchedMs: number;
@@ -22,7 +22,7 @@ export class Grant implements Lock {
   loss: LockLostError | undefined;
   /** Its holder will release it when its work ends, so a closing client waits for that. */
   scoped = false;
-  readonly #grantor: Grantor;
+  readonly #host: GrantHost;
   readonly #id: number;
   #released: Promise<void> | undefined;
   /** Set while a lost grant is still in Redis, so that its holder has time to stop. */
@@ -32,13 +32,13 @@ export class Grant implements Lock {
   #controller: AbortController | undefined;
 
   constructor(
-    grantor: Grantor,
+    host: GrantHost,
     id: number,
     readonly names: readonly string[],
     readonly token: bigint,
     { mode, limit, weight }: AcquireOptions,
   ) {
-    this.#grantor = grantor;
+    this.#host = host;
     this.#id = id;
     this.exclusive = limit === undefined ? mode !== "shared" : (weight ?? 1) === limit;
   }
@@ -55,7 +55,7 @@ export class Grant implements Lock {
   /** Neither released nor known to be lost. Unlike `held`, reading it in doubt costs nothing. */
   get live(): boolean {
     // The deadline first: reading it can bring news of a loss.
-    return !this.#released && this.#grantor.deadline.check() && !this.loss;
+    return !this.#released && this.#host.deadline.check() && !this.loss;
   }
 
   /** Lost, but still in Redis until its cutoff. */
@@ -64,16 +64,16 @@ export class Grant implements Lock {
   }
 
   get inDoubt(): boolean {
-    return this.live && this.#grantor.vouchedMs <= 0;
+    return this.live && this.#host.vouchedMs <= 0;
   }
 
   get remainingMs(): number {
-    return this.held || (this.stopping && this.#grantor.vouchedMs > 0) ? this.sureMs : 0;
+    return this.held || (this.stopping && this.#host.vouchedMs > 0) ? this.guaranteedMs : 0;
   }
 
   /** How long Redis surely keeps the grant. Reading it tells nobody of a loss. */
-  get sureMs(): number {
-    return Math.min(this.#grantor.deadline.remainingMs, this.#cutoff?.remainingMs ?? Number.POSITIVE_INFINITY);
+  get guaranteedMs(): number {
+    return Math.min(this.#host.deadline.remainingMs, this.#cutoff?.remainingMs ?? Number.POSITIVE_INFINITY);
   }
 
   get signal(): AbortSignal {
@@ -86,7 +86,7 @@ export class Grant implements Lock {
   }
 
   confirm(): Promise<boolean> | true {
-    return this.#grantor.confirm();
+    return this.#host.confirm();
   }
 
   release(): Promise<void> {
@@ -119,8 +119,8 @@ export class Grant implements Lock {
     if (this.#released || (this.loss && !this.#cutoff)) return;
     this.loss ??= loss;
     if (this.#cutoff && this.#cutoff.remainingMs <= stopMs) return;
-    this.#cutoff ??= new Deadline(this.#grantor.deadline.clock, () =>
-      this.#grantor.lose(this.#id, "its time to stop ran out"),
+    this.#cutoff ??= new Deadline(this.#host.deadline.clock, () =>
+      this.#host.lose(this.#id, "its time to stop ran out"),
     );
     this.#cutoff.set(stopMs);
   }
@@ -137,7 +137,7 @@ export class Grant implements Lock {
   /** The holder is about to act on the answer, and a "no" can never be taken back. */
   #loseIfInDoubt(): void {
     if (!this.inDoubt) return;
-    this.markStopping(lossOf(this, STALLED), this.sureMs);
+    this.markStopping(lossOf(this, STALLED), this.guaranteedMs);
     this.announceLoss();
   }
 
@@ -145,11 +145,11 @@ export class Grant implements Lock {
     if (this.#released) return this.#released;
     const confirmed = !(confirmFirst && this.live) || this.confirm();
     if (confirmed === true) {
-      this.#released = this.live || this.stopping ? this.#grantor.release(this.#id) : Promise.resolve();
+      this.#released = this.live || this.stopping ? this.#host.release(this.#id) : Promise.resolve();
     } else {
-      this.#released = confirmed.then((proven) => {
-        if (!proven && this.#grantor.vouchedMs <= 0) this.markLost(lossOf(this, STALLED));
-        return this.#grantor.release(this.#id);
+      this.#released = confirmed.then((lasted) => {
+        if (!lasted && this.#host.vouchedMs <= 0) this.markLost(lossOf(this, STALLED));
+        return this.#host.release(this.#id);
       });
     }
     this.#endCutoff();

@@ -9,7 +9,7 @@ import type { AcquireOptions, ConnectOptions } from "../options.js";
 import type { Runtime } from "../runtime.js";
 import { applyGranted, applyQueued, applyRefused, applyRevoked } from "./answers.js";
 import { Deadline } from "./deadline.js";
-import type { Grant, Grantor } from "./grant.js";
+import type { Grant, GrantHost } from "./grant.js";
 import { Pulse } from "./pulse.js";
 import { RequestTable } from "./request-table.js";
 
@@ -25,7 +25,7 @@ export interface LeaseObserver {
 }
 
 /** All that one client holds and awaits. It is the truth that each new stream restates to the coordinator. */
-export class Lease implements LinkListener, Grantor {
+export class Lease implements LinkListener, GrantHost {
   terms: { ttlMs: number; graceMs: number } | undefined;
   readonly #clock: Clock;
   readonly deadline: Deadline;
@@ -57,7 +57,7 @@ export class Lease implements LinkListener, Grantor {
 
   /** Opens a stream with no requests, to learn whether anyone answers. */
   probe(): void {
-    this.#link.wake();
+    this.#link.connect();
   }
 
   acquire(names: readonly string[], options: AcquireOptions): Promise<Grant> {
@@ -65,7 +65,7 @@ export class Lease implements LinkListener, Grantor {
       if (this.#state !== "open") throw new ClientClosedError();
       options.signal?.throwIfAborted();
       this.#requests.add(names, options, resolve, reject);
-      this.#link.wake();
+      this.#link.connect();
     });
   }
 
@@ -92,7 +92,7 @@ export class Lease implements LinkListener, Grantor {
   }
 
   confirm(): Promise<boolean> | true {
-    return this.#pulse.prove();
+    return this.#pulse.confirm();
   }
 
   release(id: number): Promise<void> {
@@ -113,7 +113,7 @@ export class Lease implements LinkListener, Grantor {
     return this.deadline.remainingMs;
   }
 
-  describe(stream: number): LeaseRequest_Open {
+  buildOpen(stream: number): LeaseRequest_Open {
     const requests = this.#requests.listForOpen();
     const { ttlMs, dropGraceMs, label = "" } = this.options;
     const owner = { host: hostname(), pid: process.pid, label };
@@ -163,19 +163,19 @@ export class Lease implements LinkListener, Grantor {
 
   interrupted(error: TenureError): void {
     for (const request of this.#requests.values()) if (request.waiting && request.overdue) request.giveUp(error);
-    if (this.#requests.empty) this.#rest();
+    if (this.#requests.empty) this.#disconnect();
     this.observer.disconnected(error);
   }
 
   failed(error: TenureError): void {
-    this.#pulse.abandonProofs();
+    this.#pulse.abandonConfirmations();
     for (const request of this.#requests.values()) {
       if (request.state === "releasing") request.onReleased?.();
       else if (request.waiting && (request.overdue || request.isTry || !(error instanceof UnavailableError)))
         request.giveUp(error);
     }
     if (this.deadline.remainingMs === 0) this.#requests.forgetReleases();
-    if (this.#requests.empty) this.#rest();
+    if (this.#requests.empty) this.#disconnect();
     this.observer.failed(error);
   }
 
@@ -189,22 +189,22 @@ export class Lease implements LinkListener, Grantor {
   }
 
   #expire(): void {
-    const cause = this.#link.trouble ? ` (${this.#link.trouble.message})` : "";
+    const cause = this.#link.outage ? ` (${this.#link.outage.message})` : "";
     const held = [...this.#requests.values()].filter((request) => request.state === "held");
     if (!this.#link.ready) this.#requests.forgetReleases();
-    this.#pulse.abandonProofs();
+    this.#pulse.abandonConfirmations();
     this.#requests.lose(held, `its lease could not be renewed in time${cause}`);
   }
 
   #lingerIfIdle(): void {
     if (!this.#requests.empty || this.#state === "closed") return;
-    this.#lingerTimer ??= this.#clock.setTimeout(() => this.#requests.empty && this.#rest(), LINGER_MS);
+    this.#lingerTimer ??= this.#clock.setTimeout(() => this.#requests.empty && this.#disconnect(), LINGER_MS);
     this.#lingerTimer.refresh();
   }
 
-  #rest(): void {
+  #disconnect(): void {
     this.deadline.clear();
     this.#pulse.stop();
-    this.#link.rest();
+    this.#link.disconnect();
   }
 }

@@ -43,7 +43,7 @@ export class Outbox {
     while (acquires.length + releases.length > 0) {
       const frameReleases = releases.splice(0, FRAME_COMMANDS);
       let [count, room] = [0, FRAME_COMMANDS - frameReleases.length];
-      for (let next = acquires[0]; next && next.bulk <= room; next = acquires[++count]) room -= next.bulk;
+      for (let next = acquires[0]; next && next.frameCost <= room; next = acquires[++count]) room -= next.frameCost;
       const frameAcquires = acquires.splice(0, count);
       for (const request of frameAcquires) request.state = "sent";
       this.link.send({ ...EMPTY_FRAME, releases: frameReleases, acquires: frameAcquires.map((each) => each.toWire()) });

@@ -19,8 +19,8 @@ export class Pulse {
   /** The latest beats, oldest first. */
   #beats: Moment[] = [];
   #renewedAt: Moment;
-  /** Callers of `prove` that wait, oldest first. */
-  readonly #proofs: { at: Moment; resolve(proven: boolean): void }[] = [];
+  /** Callers of `confirm` that wait, oldest first. */
+  readonly #confirmations: { at: Moment; resolve(lasted: boolean): void }[] = [];
   #timer: Timer | undefined;
 
   constructor(
@@ -42,15 +42,15 @@ export class Pulse {
    * Resolves with true once a renewal shows that the lease has lasted until now. That holds even if a break has reached
    * only the coordinator.
    */
-  prove(): Promise<boolean> | true {
+  confirm(): Promise<boolean> | true {
     const at = this.clock.now();
-    if (this.#proves(at)) return true;
-    if (this.#proofs.length === 0) this.renew();
-    return new Promise((resolve) => this.#proofs.push({ at, resolve }));
+    if (this.#confirms(at)) return true;
+    if (this.#confirmations.length === 0) this.renew();
+    return new Promise((resolve) => this.#confirmations.push({ at, resolve }));
   }
 
-  abandonProofs(): void {
-    for (const { resolve } of this.#proofs.splice(0)) resolve(false);
+  abandonConfirmations(): void {
+    for (const { resolve } of this.#confirmations.splice(0)) resolve(false);
   }
 
   start({ ttlMs, graceMs }: { ttlMs: number; graceMs: number }): void {
@@ -64,16 +64,17 @@ export class Pulse {
 
   renewed(sentAt: Moment): void {
     if (sentAt.monotonic > this.#renewedAt.monotonic) this.#renewedAt = sentAt;
-    while (this.#proofs[0] && this.#proves(this.#proofs[0].at)) this.#proofs.shift()?.resolve(true);
-    if (this.#proofs.length > 0) this.renew();
+    while (this.#confirmations[0] && this.#confirms(this.#confirmations[0].at))
+      this.#confirmations.shift()?.resolve(true);
+    if (this.#confirmations.length > 0) this.renew();
   }
 
   stop(): void {
     this.#stopBeating();
-    this.abandonProofs();
+    this.abandonConfirmations();
   }
 
-  #proves(time: Moment): boolean {
+  #confirms(time: Moment): boolean {
     return elapsedMs(this.#renewedAt, time) < this.#spanMs;
   }
 

@@ -56,13 +56,13 @@ export class RequestTable implements RequestHost {
     this.#outbox.acquire(request);
   }
 
-  trouble(): TenureError | undefined {
-    return this.#link.trouble;
+  outage(): TenureError | undefined {
+    return this.#link.outage;
   }
 
   withdraw(request: Request): void {
     // With no lease left, and no stream that could renew it, there is nothing to tell anyone.
-    const unknown = request.state === "unsent" || (this.#link.trouble && this.deadline.remainingMs === 0);
+    const unknown = request.state === "unsent" || (this.#link.outage && this.deadline.remainingMs === 0);
     request.state = "releasing";
     if (unknown) this.forget(request);
     else this.#outbox.release(request.id);
@@ -73,11 +73,11 @@ export class RequestTable implements RequestHost {
     const requests = [];
     let unanswered = 0;
     for (const request of this.#requests.values()) {
-      if (request.state === "held" && request.grant?.sureMs === 0) this.#leaveOut(request, request.grant);
+      if (request.state === "held" && request.grant?.guaranteedMs === 0) this.#leaveOut(request, request.grant);
       if (request.state === "releasing") continue;
       // What the coordinator has accepted is sure to fit in one frame. The rest can follow.
       const accepted = request.state === "queued" || request.state === "held";
-      if (!accepted) unanswered += request.bulk;
+      if (!accepted) unanswered += request.frameCost;
       if (!accepted) request.state = unanswered > FRAME_COMMANDS ? "unsent" : "sent";
       if (request.state !== "unsent") requests.push(request.toWire());
     }
@@ -122,7 +122,7 @@ export class RequestTable implements RequestHost {
     if (this.empty) this.onEmpty();
   }
 
-  /** A grant whose time is up may have passed on, and reclaiming it in a recovery could oust its successor. */
+  /** A grant whose time is up may have passed on, and restoring it in a recovery could oust its successor. */
   #leaveOut(request: Request, grant: Grant): void {
     grant.markLost(lossOf(request, "its lease could not be renewed in time"));
     request.state = "releasing";

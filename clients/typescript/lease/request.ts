@@ -9,7 +9,7 @@ import type { Grant } from "./grant.js";
 export interface RequestHost {
   readonly clock: Clock;
   /** Why the coordinator cannot be asked now, if that is so. */
-  trouble(): TenureError | undefined;
+  outage(): TenureError | undefined;
   withdraw(request: Request): void;
 }
 
@@ -23,8 +23,8 @@ export class Request {
   readonly isTry: boolean;
   readonly name: string;
   /** Its share of a frame: about one for each 512 bytes that it can have. */
-  readonly bulk: number;
-  readonly #kind: LockOptions | undefined;
+  readonly frameCost: number;
+  readonly #lockOptions: LockOptions | undefined;
   #grantedAt = 0;
   #recoveryEndsAt = 0;
   #timer: Timer | undefined;
@@ -40,8 +40,8 @@ export class Request {
   ) {
     const { waitMs, signal } = options;
     this.name = names[0] as string;
-    this.#kind = kindOf(names, options);
-    this.bulk = names.length + (options.value ? 2 : 0);
+    this.#lockOptions = toLockOptions(names, options);
+    this.frameCost = names.length + (options.value ? 2 : 0);
     this.isTry = waitMs === 0;
     if (waitMs) this.#timer = this.host.clock.setTimeout(() => this.#endWait(), waitMs);
     if (signal) this.#stopListening = onAbort(signal, () => this.giveUp(signal.reason));
@@ -52,11 +52,14 @@ export class Request {
   }
 
   toWire(): LeaseRequest_Acquire {
-    const maxHoldMs = this.#kind?.maxHold && this.grant && this.options.maxHoldMs;
+    const maxHoldMs = this.#lockOptions?.maxHold && this.grant && this.options.maxHoldMs;
     // If Redis has forgotten the grant, it must not start the maximum hold afresh.
     const options = maxHoldMs
-      ? { ...this.#kind, maxHold: toDuration(Math.max(1, maxHoldMs - (this.host.clock.monotonic() - this.#grantedAt))) }
-      : this.#kind;
+      ? {
+          ...this.#lockOptions,
+          maxHold: toDuration(Math.max(1, maxHoldMs - (this.host.clock.monotonic() - this.#grantedAt))),
+        }
+      : this.#lockOptions;
     return {
       id: this.id,
       name: this.name,
@@ -78,7 +81,7 @@ export class Request {
   granted(grant: Grant): void {
     this.state = "held";
     this.grant = grant;
-    if (this.#kind) this.#grantedAt = this.host.clock.monotonic();
+    if (this.#lockOptions) this.#grantedAt = this.host.clock.monotonic();
     this.#settle();
     this.resolve(grant);
   }
@@ -98,10 +101,10 @@ export class Request {
   /** "Timed out" says that the lock is held, so it is raised only when that is known. */
   #endWait(): void {
     this.overdue = true;
-    const trouble = this.host.trouble();
+    const outage = this.host.outage();
     const recoveryMs = Math.ceil(this.#recoveryEndsAt - this.host.clock.monotonic());
-    if (trouble) {
-      this.giveUp(trouble);
+    if (outage) {
+      this.giveUp(outage);
     } else if (recoveryMs > 0) {
       const message = `recovering because Redis may have lost data; grants resume in ${recoveryMs} ms`;
       this.giveUp(new UnavailableError(message, "RECOVERING", recoveryMs));
@@ -118,7 +121,7 @@ export class Request {
 }
 
 /** Undefined for one exclusive lock, which costs less at every step. */
-function kindOf(names: readonly string[], options: AcquireOptions): LockOptions | undefined {
+function toLockOptions(names: readonly string[], options: AcquireOptions): LockOptions | undefined {
   const { mode, limit = 0, weight = 0, maxHoldMs, value = "" } = options;
   const shared = mode === "shared";
   if (names.length === 1 && !shared && !limit && !weight && maxHoldMs === undefined && !value) return undefined;

@@ -6,22 +6,22 @@ import type { Grant } from "../lease/grant.js";
 import { Lease } from "../lease/lease.js";
 import type { ConnectOptions, QueueStatus } from "../options.js";
 import { systemRuntime } from "../runtime.js";
-import { type News, type Order, type Standing, toPlain } from "./messages.js";
+import { type Command, type DeadlineSnapshot, type ThreadEvent, toPlain } from "./messages.js";
 
 const { options, port } = workerData as { options: ConnectOptions; port: MessagePort };
-const tell = (news: News) => port.postMessage(news);
+const post = (event: ThreadEvent) => port.postMessage(event);
 const requests = new Map<number, { cancel: AbortController; granted: Promise<Grant | undefined> }>();
 
 const lease: Lease = new Lease(systemRuntime(new Endpoints(options)), options, {
-  connected: () => tell({ type: "connected", terms: lease.terms }),
-  disconnected: (error) => tell({ type: "disconnected", error: toPlain(error) }),
-  failed: (error) => tell({ type: "failed", error: toPlain(error) }),
-  deadlineMoved: () => tell({ type: "deadline", ...standing() }),
-  pulsed: () => tell({ type: "pulse", ...standing() }),
+  connected: () => post({ type: "connected", terms: lease.terms }),
+  disconnected: (error) => post({ type: "disconnected", error: toPlain(error) }),
+  failed: (error) => post({ type: "failed", error: toPlain(error) }),
+  deadlineMoved: () => post({ type: "deadline", ...snapshot() }),
+  pulsed: () => post({ type: "pulse", ...snapshot() }),
 });
 
 /** The clocks are read first, so that a pause between the readings errs early. */
-function standing(): Standing {
+function snapshot(): DeadlineSnapshot {
   return {
     hrtime: process.hrtime.bigint(),
     wall: Date.now(),
@@ -30,17 +30,17 @@ function standing(): Standing {
   };
 }
 
-function acquire({ id, names, options }: Order & { type: "acquire" }): void {
+function acquire({ id, names, options }: Command & { type: "acquire" }): void {
   const cancel = new AbortController();
-  const onQueued = (status: QueueStatus) => tell({ type: "queued", id, status });
+  const onQueued = (status: QueueStatus) => post({ type: "queued", id, status });
   const granted = lease.acquire(names, { ...options, signal: cancel.signal, onQueued }).then(
     (grant) => {
       // A loss is told as it happens, and so before the renewal that the same frame may bring.
       const { signal } = grant;
-      const lost = () => tell({ type: "lost", id, message: signal.reason.message, revoked: grant.stopping });
+      const lost = () => post({ type: "lost", id, message: signal.reason.message, revoked: grant.stopping });
       if (grant.live) {
         signal.addEventListener("abort", lost);
-        tell({ type: "granted", id, token: grant.token });
+        post({ type: "granted", id, token: grant.token });
         return grant;
       }
       void grant.release();
@@ -53,7 +53,7 @@ function acquire({ id, names, options }: Order & { type: "acquire" }): void {
 
 function refuse(id: number, error: Parameters<typeof toPlain>[0]): undefined {
   requests.delete(id);
-  tell({ type: "refused", id, error: toPlain(error) });
+  post({ type: "refused", id, error: toPlain(error) });
 }
 
 async function release(id: number): Promise<void> {
@@ -61,17 +61,17 @@ async function release(id: number): Promise<void> {
   requests.delete(id);
   request?.cancel.abort();
   await (await request?.granted)?.release();
-  tell({ type: "released", id });
+  post({ type: "released", id });
 }
 
 async function confirm(id: number): Promise<void> {
-  tell({ type: "confirmed", id, proven: await lease.confirm() });
+  post({ type: "confirmed", id, lasted: await lease.confirm() });
 }
 
-port.on("message", (order: Order) => {
-  if (order.type === "acquire") acquire(order);
-  else if (order.type === "release") void release(order.id);
-  else if (order.type === "confirm") void confirm(order.id);
-  else void lease.close().then(() => tell({ type: "closed" }));
+port.on("message", (command: Command) => {
+  if (command.type === "acquire") acquire(command);
+  else if (command.type === "release") void release(command.id);
+  else if (command.type === "confirm") void confirm(command.id);
+  else void lease.close().then(() => post({ type: "closed" }));
 });
 lease.probe();

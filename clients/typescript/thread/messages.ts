@@ -1,7 +1,7 @@
 import { ClientClosedError, errorFor, type Reason, type TenureError, UnavailableError } from "../errors.js";
 import type { AcquireOptions, QueueStatus } from "../options.js";
 
-export type Order =
+export type Command =
   | { type: "acquire"; id: number; names: readonly string[]; options: AcquireOptions }
   /** Ends a wait or a grant. It is answered with "released". */
   | { type: "release"; id: number }
@@ -9,11 +9,11 @@ export type Order =
   | { type: "confirm"; id: number }
   | { type: "close" };
 
-export type News =
+export type ThreadEvent =
   | { type: "connected"; terms: { ttlMs: number; graceMs: number } | undefined }
   | { type: "disconnected" | "failed"; error: PlainError }
-  | ({ type: "deadline" | "pulse" } & Standing)
-  | { type: "confirmed"; id: number; proven: boolean }
+  | ({ type: "deadline" | "pulse" } & DeadlineSnapshot)
+  | { type: "confirmed"; id: number; lasted: boolean }
   | { type: "queued"; id: number; status: QueueStatus }
   | { type: "granted"; id: number; token: bigint }
   | { type: "refused"; id: number; error: PlainError }
@@ -22,7 +22,7 @@ export type News =
   | { type: "closed" };
 
 /** How long the lease has left, and how long it is vouched for, from a reading of the two clocks that threads share. */
-export interface Standing {
+export interface DeadlineSnapshot {
   hrtime: bigint;
   wall: number;
   remainingMs: number;

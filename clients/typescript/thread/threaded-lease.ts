@@ -3,11 +3,11 @@ import { MessageChannel, type MessagePort, receiveMessageOnPort, Worker } from "
 import { onAbort } from "../abort.js";
 import { queueMicrotask } from "../clock.js";
 import { ClientClosedError, LockLostError, TenureError } from "../errors.js";
-import { Grant, type Grantor, lossOf } from "../lease/grant.js";
+import { Grant, type GrantHost, lossOf } from "../lease/grant.js";
 import type { LeaseObserver } from "../lease/lease.js";
 import type { AcquireOptions, ConnectOptions } from "../options.js";
-import { fromPlain, type News, type Order } from "./messages.js";
-import { Mirror } from "./mirror.js";
+import { DeadlineCopy } from "./deadline-copy.js";
+import { type Command, fromPlain, type ThreadEvent } from "./messages.js";
 
 interface Entry {
   names: readonly string[];
@@ -18,18 +18,18 @@ interface Entry {
 }
 
 /** Stands in for a `Lease` that lives in a thread of its own. */
-export class ThreadedLease implements Grantor {
+export class ThreadedLease implements GrantHost {
   terms: { ttlMs: number; graceMs: number } | undefined;
-  readonly deadline = new Mirror(
-    () => this.#catchUp(),
+  readonly deadline = new DeadlineCopy(
+    () => this.#drainEvents(),
     () => this.#lose([...this.#entries.keys()], "its lease could not be renewed in time"),
   );
   readonly #entries = new Map<number, Entry>();
-  readonly #confirmations = new Map<number, (proven: boolean) => void>();
+  readonly #confirmations = new Map<number, (lasted: boolean) => void>();
   #thread: { worker: Worker; port: MessagePort } | undefined;
   #lastId = 0;
   #answered = false;
-  #catchingUp = false;
+  #draining = false;
   #closing = false;
   #end: { error: TenureError; done: Promise<void>; finish(): void } | undefined;
 
@@ -44,8 +44,8 @@ export class ThreadedLease implements Grantor {
     // The parent's flags, such as `--input-type`, may not suit a file.
     const worker = new Worker(join(__dirname, "keeper.js"), { workerData, transferList: [port2], execArgv: [] });
     worker.on("error", (error) => this.#crashed(error)).unref();
-    // Taken one at a time like the rest, or a reading of the deadline could let later news overtake it.
-    port.on("message", (news: News) => this.#catchUp(news));
+    // Taken one at a time like the rest, or a reading of the deadline could let a later event overtake it.
+    port.on("message", (event: ThreadEvent) => this.#drainEvents(event));
     this.#thread = { worker, port };
   }
 
@@ -57,7 +57,7 @@ export class ThreadedLease implements Grantor {
       const id = ++this.#lastId;
       const giveUp = () => this.#giveUp(id, signal?.reason);
       this.#entries.set(id, { names, caller: { resolve, reject, options, stop: signal && onAbort(signal, giveUp) } });
-      this.#order({ type: "acquire", id, names, options: plain });
+      this.#send({ type: "acquire", id, names, options: plain });
     });
   }
 
@@ -68,7 +68,7 @@ export class ThreadedLease implements Grantor {
   confirm(): Promise<boolean> {
     return new Promise((resolve) => {
       this.#confirmations.set(++this.#lastId, resolve);
-      this.#order({ type: "confirm", id: this.#lastId });
+      this.#send({ type: "confirm", id: this.#lastId });
     });
   }
 
@@ -77,7 +77,7 @@ export class ThreadedLease implements Grantor {
       const entry = this.#entries.get(id);
       if (!entry || entry.onReleased) return resolve();
       [entry.grant, entry.onReleased] = [undefined, resolve];
-      this.#order({ type: "release", id });
+      this.#send({ type: "release", id });
     });
   }
 
@@ -92,7 +92,7 @@ export class ThreadedLease implements Grantor {
   }
 
   async close(): Promise<void> {
-    if (this.#stop(new ClientClosedError(), "the client was closed")) this.#order({ type: "close" });
+    if (this.#stop(new ClientClosedError(), "the client was closed")) this.#send({ type: "close" });
     await this.#end?.done;
   }
 
@@ -119,57 +119,57 @@ export class ThreadedLease implements Grantor {
     this.observer.failed(error);
   }
 
-  /** Listeners hear of losses only after all the news is in, so that none sees a state that is already over. */
-  #catchUp(first?: News): void {
+  /** Listeners hear of losses only after every event is in, so that none sees a state that is already over. */
+  #drainEvents(first?: ThreadEvent): void {
     const port = this.#thread?.port;
-    if (!port || this.#catchingUp) return;
-    const next = () => receiveMessageOnPort(port)?.message as News | undefined;
+    if (!port || this.#draining) return;
+    const next = () => receiveMessageOnPort(port)?.message as ThreadEvent | undefined;
     const lost: Grant[] = [];
-    this.#catchingUp = true;
-    for (let news = first ?? next(); news; news = next()) this.#receive(news, lost);
-    this.#catchingUp = false;
+    this.#draining = true;
+    for (let event = first ?? next(); event; event = next()) this.#receive(event, lost);
+    this.#draining = false;
     for (const grant of lost) grant.announceLoss();
   }
 
-  #receive(news: News, lost: Grant[]): void {
-    switch (news.type) {
+  #receive(event: ThreadEvent, lost: Grant[]): void {
+    switch (event.type) {
       case "deadline":
       case "pulse":
-        this.deadline.copy(news);
-        if (news.type === "deadline") this.observer.deadlineMoved();
+        this.deadline.copy(event);
+        if (event.type === "deadline") this.observer.deadlineMoved();
         return;
       case "confirmed":
-        this.#confirmations.get(news.id)?.(news.proven);
-        this.#confirmations.delete(news.id);
+        this.#confirmations.get(event.id)?.(event.lasted);
+        this.#confirmations.delete(event.id);
         break;
       case "queued": {
-        const onQueued = this.#entries.get(news.id)?.caller?.options.onQueued;
-        if (onQueued) queueMicrotask(() => onQueued(news.status));
+        const onQueued = this.#entries.get(event.id)?.caller?.options.onQueued;
+        if (onQueued) queueMicrotask(() => onQueued(event.status));
         return;
       }
       case "granted":
-        this.#granted(news.id, news.token);
+        this.#granted(event.id, event.token);
         return;
       case "lost":
-        lost.push(...this.#lost(news));
+        lost.push(...this.#lost(event));
         return;
       case "closed":
         this.#end?.finish();
         return;
       case "refused":
       case "released":
-        if (news.type === "refused") this.#settle(news.id)?.reject(fromPlain(news.error));
-        this.#entries.get(news.id)?.onReleased?.();
-        this.#entries.delete(news.id);
+        if (event.type === "refused") this.#settle(event.id)?.reject(fromPlain(event.error));
+        this.#entries.get(event.id)?.onReleased?.();
+        this.#entries.delete(event.id);
         break;
       case "connected":
-        this.terms = news.terms;
+        this.terms = event.terms;
         this.#answered = true;
         this.observer.connected();
         break;
       default:
-        this.#answered ||= news.type === "failed";
-        this.observer[news.type](fromPlain(news.error));
+        this.#answered ||= event.type === "failed";
+        this.observer[event.type](fromPlain(event.error));
     }
     if (this.#answered && this.#entries.size + this.#confirmations.size === 0 && !this.#end) this.#thread?.port.unref();
   }
@@ -181,7 +181,7 @@ export class ThreadedLease implements Grantor {
     this.#settle(id)?.resolve(entry.grant);
   }
 
-  #lost({ id, message, revoked }: News & { type: "lost" }): Grant[] {
+  #lost({ id, message, revoked }: ThreadEvent & { type: "lost" }): Grant[] {
     const grant = this.#entries.get(id)?.grant;
     if (!grant) return [];
     const loss = new LockLostError(message);
@@ -219,9 +219,9 @@ export class ThreadedLease implements Grantor {
     return caller;
   }
 
-  #order(order: Order): void {
+  #send(command: Command): void {
     // The port keeps the process alive for as long as an answer is owed or a lock is held.
     this.#thread?.port.ref();
-    this.#thread?.port.postMessage(order);
+    this.#thread?.port.postMessage(command);
   }
 }
