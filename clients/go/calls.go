@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"iter"
-	"math/rand/v2"
 	"time"
 
 	"google.golang.org/grpc"
@@ -100,7 +99,7 @@ func (c *calls) persist(ctx context.Context, attempt func() error) error {
 
 func (c *calls) backOff(ctx context.Context, failures int) error {
 	select {
-	case <-time.After(jitter(min(firstCallBackoff<<min(failures, 10), maxCallBackoff))):
+	case <-time.After(c.endpoints.env.random.jitter(min(firstCallBackoff<<min(failures, 10), maxCallBackoff))):
 	case <-ctx.Done():
 	case <-c.closed.Done():
 	}
@@ -136,8 +135,6 @@ func endingWith(parent, other context.Context) (context.Context, context.CancelF
 		cancel()
 	}
 }
-
-func jitter(d time.Duration) time.Duration { return d/2 + rand.N(d/2+1) }
 
 // listing walks pages, and yields each name once: Redis can return one twice while its table grows or shrinks.
 func listing[Wire interface{ GetName() string }, Info any](

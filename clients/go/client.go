@@ -26,31 +26,38 @@ type Client struct {
 // Connect fails within seconds if no coordinator answers, or if one refuses the settings. After that the client
 // reconnects by itself, and ctx no longer matters.
 func Connect(ctx context.Context, config Config) (*Client, error) {
-	if err := config.check(); err != nil {
-		return nil, err
-	}
-	endpoints, err := newEndpoints(config)
+	c, err := newClient(system, config)
 	if err != nil {
 		return nil, err
 	}
-	events := &events{onConnect: config.OnConnect, onDisconnect: config.OnDisconnect, firstAnswer: make(chan *Error, 1)}
-	c := &Client{
-		calls: newCalls(endpoints), lease: newLease(endpoints, config, events), scopes: newScopes(), closed: make(chan struct{}),
-	}
 	c.lease.probe()
 	select {
-	case failure := <-events.firstAnswer:
+	case failure := <-c.lease.events.firstAnswer:
 		if failure == nil || c.usableDespite(ctx, failure) {
 			return c, nil
 		}
 		err = failure
 	case <-ctx.Done():
 		if err = contextError(ctx); ctx.Err() == context.DeadlineExceeded {
-			err = unreachable(endpoints.addresses[0], "no answer before the deadline").because(err)
+			err = unreachable(c.calls.endpoints.addresses[0], "no answer before the deadline").because(err)
 		}
 	}
 	_ = c.Close()
 	return nil, err
+}
+
+// newClient sends nothing yet.
+func newClient(env environment, config Config) (*Client, error) {
+	if err := config.check(); err != nil {
+		return nil, err
+	}
+	endpoints, err := newEndpoints(env, config)
+	if err != nil {
+		return nil, err
+	}
+	events := &events{onConnect: config.OnConnect, onDisconnect: config.OnDisconnect, firstAnswer: make(chan *Error, 1)}
+	lease := newLease(env, endpoints, config, events)
+	return &Client{calls: newCalls(endpoints), lease: lease, scopes: newScopes(), closed: make(chan struct{})}, nil
 }
 
 func (c *Client) usableDespite(ctx context.Context, failure *Error) bool {

@@ -45,38 +45,6 @@ func untilQueued(client *Client, name string) error {
 	return errorOf(client.Acquire(ctx, name, OnQueued(func(QueueStatus) { expire() })))
 }
 
-func TestWallClockSteppedForwardLosesTheLockAtOnce(t *testing.T) {
-	var clock steppedClock
-	client := connect(t, Config{wallClock: clock.now})
-	err := client.Do(t.Context(), "a", func(ctx context.Context, lock *Lock) error {
-		clock.step(time.Hour)
-		if ctx.Err() == nil || context.Cause(ctx) != ErrLockLost {
-			t.Errorf("the context has the cause %v", context.Cause(ctx))
-		}
-		clock.step(-time.Hour)
-		if lock.Held() || lock.Remaining() != 0 {
-			t.Error("the lock came back")
-		}
-		return ctx.Err()
-	})
-	expectError(t, err, ErrLockLost, context.Canceled)
-	must(client.Acquire(t.Context(), "a"))
-}
-
-func TestWallClockSteppedBackExtendsNothing(t *testing.T) {
-	own := startServer()
-	defer own.stop()
-	var clock steppedClock
-	lock := must(connect(t, Config{Address: own.address, TTL: 2 * time.Second, wallClock: clock.now}).Acquire(t.Context(), "a"))
-	clock.step(-time.Hour)
-	if remaining := lock.Remaining(); remaining <= 0 || remaining > 2*time.Second {
-		t.Errorf("%v remain", remaining)
-	}
-	own.process.Signal(syscall.SIGSTOP)
-	<-lock.Lost()
-	expectError(t, lock.Err(), ErrLockLost)
-}
-
 func TestDeadlineOnAHeldLockTimesOutAndLeavesTheQueue(t *testing.T) {
 	client := connect(t, Config{})
 	lock := must(client.Acquire(t.Context(), "a"))
@@ -203,8 +171,8 @@ func TestBadInputCostsNoOtherLock(t *testing.T) {
 		errorOf(OpenJob(ctx, client, "j", JobOptions[int]{Schedule: "* * * * *", ClearSchedule: true})),
 		errorOf(OpenJob(ctx, client, "j", JobOptions[int]{Dialect: DialectCron})),
 		client.calls.patiently(ctx, gen.JobService_OncePer_FullMethodName, &gen.OncePerRequest{Name: "\xff"}, &gen.OncePerResponse{}),
-		errorOf(Connect(ctx, Config{Address: sharedServer.address, Label: "\xff"})),
-		errorOf(Connect(ctx, Config{Address: sharedServer.address, APIKey: "hunter2 x"})),
+		errorOf(Connect(ctx, Config{Address: sharedServer().address, Label: "\xff"})),
+		errorOf(Connect(ctx, Config{Address: sharedServer().address, APIKey: "hunter2 x"})),
 		errorOf(Connect(ctx, Config{Address: "redis://:hunter2@127.0.0.1"})),
 		errorOf(Connect(ctx, Config{Address: "redis://:hunter2,x@127.0.0.1"})),
 	} {

@@ -56,11 +56,11 @@ func TestCloseEndsEverythingAndLeavesNoGoroutine(t *testing.T) {
 
 func TestAFailedConnectLeavesNoGoroutine(t *testing.T) {
 	defer goleak.VerifyNone(t, goleak.IgnoreCurrent())
-	_, err := Connect(t.Context(), Config{Address: sharedServer.address, TLS: &TLSConfig{}})
+	_, err := Connect(t.Context(), Config{Address: sharedServer().address, TLS: &TLSConfig{}})
 	if expectError(t, err, ErrUnavailable); !strings.Contains(err.Error(), "this client uses TLS, and it does not") {
 		t.Errorf("it gave no advice: %v", err)
 	}
-	expectError(t, errorOf(Connect(t.Context(), Config{Address: sharedServer.address, TTL: time.Millisecond})), ErrInvalid)
+	expectError(t, errorOf(Connect(t.Context(), Config{Address: sharedServer().address, TTL: time.Millisecond})), ErrInvalid)
 }
 
 func TestCloseCanBeCalledFromAWatchAndFromABody(t *testing.T) {

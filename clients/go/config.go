@@ -29,9 +29,6 @@ type Config struct {
 	// OnDisconnect is called when the stream is interrupted, or a round of attempts has failed. The client goes on
 	// trying while it has work. The two callbacks run in order, on a goroutine that does nothing else.
 	OnDisconnect func(error)
-
-	// wallClock stands in for the system's in tests.
-	wallClock func() time.Time
 }
 
 // TLSConfig has the paths of PEM files, which are read again for each new connection.

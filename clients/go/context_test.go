@@ -6,48 +6,50 @@ import (
 	"time"
 )
 
-func TestDoneReadsTheClock(t *testing.T) {
-	var clock steppedClock
-	lock := must(connect(t, Config{wallClock: clock.now}).Acquire(t.Context(), "a"))
-	ctx, cancel := lock.Context(t.Context())
-	defer cancel()
-	clock.step(time.Hour)
-	select {
-	case <-ctx.Done():
-	default:
-		t.Error("the context outlived the lock")
+func TestAContextReadsTheClockWhenItIsAsked(t *testing.T) {
+	for name, ended := range map[string]func(context.Context) bool{
+		"Done": func(ctx context.Context) bool { return done(ctx.Done()) },
+		"Err":  func(ctx context.Context) bool { return ctx.Err() != nil },
+	} {
+		holding(t, 2400, func(r *replay, lock *Lock) {
+			ctx, cancel := lock.Context(r.t.Context())
+			defer cancel()
+			r.play("suspend 3600000")
+			r.require(ended(ctx) && context.Cause(ctx) == ErrLockLost, "%s missed the loss", name)
+			r.play("suspend -3600000", "expect A not held", "expect A remaining 0")
+		})
 	}
 }
 
 func TestASuspendEndsAContextThatNobodyAsks(t *testing.T) {
-	var clock steppedClock
-	client := connect(t, Config{TTL: 30 * time.Second, wallClock: clock.now})
-	lock := must(client.Acquire(t.Context(), "a"))
-	ctx, cancel := lock.Context(t.Context())
-	defer cancel()
-	done := ctx.Done()
-	// After this round trip, nothing more is heard until the next keepalive.
-	must(client.Acquire(t.Context(), "b"))
-	clock.step(time.Hour)
-	select {
-	case <-done:
-	case <-time.After(5 * time.Second):
-		t.Error("the context outlived the lock")
-	}
+	holding(t, 30000, func(r *replay, lock *Lock) {
+		ctx, cancel := lock.Context(r.t.Context())
+		defer cancel()
+		ended := ctx.Done()
+		r.play("suspend 3600000", "advance 250")
+		r.require(done(ended), "the context outlived the lock")
+	})
+}
+
+func TestDoReportsALossBesideTheErrorOfItsBody(t *testing.T) {
+	onReplay(t, func(r *replay) {
+		result := ask(func() error {
+			return r.client.Do(r.t.Context(), "x", func(ctx context.Context, _ *Lock) error {
+				<-ctx.Done()
+				return ctx.Err()
+			})
+		})
+		r.callers["A"] = &caller{id: 1}
+		r.play("s1 says opened ttl=9000 grace=3000 granted=A:7", "s1 says refused=A:LOCK_LOST")
+		r.require(len(result) > 0, "Do did not return")
+		expectError(r.t, <-result, ErrLockLost, context.Canceled)
+	})
 }
 
 func TestAGrantLeftOutOfAResumeStaysLost(t *testing.T) {
-	var clock steppedClock
-	client := connect(t, Config{wallClock: clock.now})
-	lock := must(client.Acquire(t.Context(), "a"))
-	client.lease.mu.Lock()
-	clock.step(time.Hour)
-	client.lease.link.resume()
-	clock.step(-time.Hour)
-	client.lease.mu.Unlock()
-	if lock.Held() {
-		t.Error("the resume frees a lock that is still held")
-	}
+	holding(t, 2400, func(r *replay, _ *Lock) {
+		r.play("suspend 3600000", "s1 ends SHUTTING_DOWN", "expect s2 opens", "suspend -3600000", "expect A not held")
+	})
 }
 
 // untilLost is a user's own context, which calls back into the client.
@@ -60,7 +62,7 @@ func (c untilLost) Done() <-chan struct{} { return c.lock.Lost() }
 func (c untilLost) Err() error            { return c.lock.Err() }
 
 func TestAParentContextMayCallTheClient(t *testing.T) {
-	client := must(Connect(t.Context(), Config{Address: sharedServer.address, Namespace: "parent"}))
+	client := must(Connect(t.Context(), Config{Address: sharedServer().address, Namespace: "parent"}))
 	parent := untilLost{context.Background(), must(client.Acquire(t.Context(), "outer"))}
 	ended := make(chan error)
 	go func() {

@@ -8,71 +8,17 @@ import (
 // wallClockPoll is how soon a suspend is noticed if nobody asks: timers run on the monotonic clock, which misses it.
 const wallClockPoll = 250 * time.Millisecond
 
-// timer runs its function under a mutex. Under the same mutex, stop and set always win against a firing.
-type timer struct {
-	mu    *sync.Mutex
-	run   func()
-	due   time.Time
-	inner *time.Timer
-}
-
-func (t *timer) set(after time.Duration) {
-	t.due = time.Now().Add(after)
-	if t.inner == nil {
-		t.inner = time.AfterFunc(after, t.fire)
-	} else {
-		t.inner.Reset(after)
-	}
-}
-
-func (t *timer) stop() {
-	if t.pending() {
-		t.due = time.Time{}
-		t.inner.Stop()
-	}
-}
-
-func (t *timer) pending() bool { return !t.due.IsZero() }
-
-func (t *timer) fire() {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.pending() && !time.Now().Before(t.due) {
-		t.due = time.Time{}
-		t.run()
-	}
-}
-
-// moment has both clocks: the monotonic one stops while a machine is suspended, and the wall clock can be set back.
-type moment struct{ monotonic, wall time.Time }
-
-func (m moment) isZero() bool { return m.monotonic.IsZero() }
-
-func (m moment) add(d time.Duration) moment { return moment{m.monotonic.Add(d), m.wall.Add(d)} }
-
-// sub goes by the clock on which m is sooner.
-func (m moment) sub(other moment) time.Duration {
-	return min(m.monotonic.Sub(other.monotonic), m.wall.Sub(other.wall))
-}
-
-func later(a, b moment) moment {
-	if a.monotonic.After(b.monotonic) {
-		return a
-	}
-	return b
-}
-
 // deadline is until when Redis surely keeps the lease.
 type deadline struct {
-	now      func() moment
+	clock    clock
 	onPassed func()
 	at       moment
 	timer    timer
 }
 
-func newDeadline(mu *sync.Mutex, now func() moment, onPassed func()) *deadline {
-	d := &deadline{now: now, onPassed: onPassed}
-	d.timer = timer{mu: mu, run: func() {
+func newDeadline(mu *sync.Mutex, clock clock, onPassed func()) *deadline {
+	d := &deadline{clock: clock, onPassed: onPassed}
+	d.timer = timer{mu: mu, clock: clock, run: func() {
 		if d.check() {
 			d.set(d.at)
 		}
@@ -85,7 +31,7 @@ func (d *deadline) remaining() time.Duration {
 	if d.at.isZero() {
 		return 0
 	}
-	return max(0, d.at.sub(d.now()))
+	return max(0, d.at.sub(d.clock.now()))
 }
 
 // check reports whether time is left. If not, it calls onPassed, unless it has done so before.
@@ -112,7 +58,7 @@ func (d *deadline) extend(to moment) {
 }
 
 func (d *deadline) shorten(to moment) {
-	if to.sub(d.now()) < d.remaining() {
+	if to.sub(d.clock.now()) < d.remaining() {
 		d.set(to)
 	}
 	d.check()

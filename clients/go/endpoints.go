@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
-	"math/rand/v2"
 	"os"
 	"regexp"
 	"slices"
@@ -15,16 +13,11 @@ import (
 	"sync/atomic"
 	"time"
 
-	"google.golang.org/grpc"
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 )
 
-const (
-	defaultPort = "7420"
-	// A fixed window spares the pings that gRPC sends to size one.
-	flowWindowBytes = 1 << 20
-)
+const defaultPort = "7420"
 
 var (
 	addressPattern   = regexp.MustCompile(`^([\w.-]+|\[[\da-fA-F:.]+\])(?::(\d{1,5}))?$`)
@@ -33,6 +26,7 @@ var (
 
 // endpoints has the coordinators' addresses, and what every call to them carries.
 type endpoints struct {
+	env       environment
 	addresses []string
 	metadata  metadata.MD
 	security  *security
@@ -40,7 +34,7 @@ type endpoints struct {
 	open sync.WaitGroup
 }
 
-func newEndpoints(config Config) (*endpoints, error) {
+func newEndpoints(env environment, config Config) (*endpoints, error) {
 	list := cmp.Or(config.Address, os.Getenv("TENURE_ADDRESS"), "127.0.0.1")
 	// Someone may have put a Redis URL here, with its password, which can have a comma.
 	if at := strings.LastIndex(list, "@"); at >= 0 {
@@ -62,8 +56,9 @@ func newEndpoints(config Config) (*endpoints, error) {
 		return nil, invalid(`a namespace has 1 to 64 ASCII letters, digits, ".", "_" or "-"`)
 	}
 	// Clients spread over the coordinators, so that the death of one does not move them all at once.
-	first := rand.IntN(len(addresses))
+	first := env.random(int64(len(addresses)))
 	e := &endpoints{
+		env:       env,
 		addresses: slices.Concat(addresses[first:], addresses[:first]),
 		metadata:  metadata.Pairs("tenure-namespace", namespace),
 	}
@@ -95,18 +90,8 @@ func (e *endpoints) outgoing(ctx context.Context) context.Context {
 // dial never blocks. The caller is the endpoint's first user.
 func (e *endpoints) dial(address string) *endpoint {
 	e.open.Add(1)
-	dialled := &endpoint{all: e, address: address, dialledAt: time.Now()}
-	dialled.connection = sync.OnceValues(func() (*grpc.ClientConn, error) {
-		return grpc.NewClient("passthrough:///"+address,
-			grpc.WithTransportCredentials(e.security.credentials()),
-			grpc.WithNoProxy(),
-			grpc.WithDisableRetry(),
-			grpc.WithDisableServiceConfig(),
-			grpc.WithStaticStreamWindowSize(flowWindowBytes),
-			grpc.WithStaticConnWindowSize(16*flowWindowBytes),
-			grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(math.MaxInt32)),
-		)
-	})
+	dialled := &endpoint{all: e, address: address, dialledAt: e.env.clock.now().monotonic}
+	dialled.connection = sync.OnceValues(func() (connection, error) { return e.env.transport(address, e.security) })
 	return dialled.join()
 }
 
@@ -116,9 +101,11 @@ type endpoint struct {
 	address   string
 	dialledAt time.Time
 	// connection reads files on first use, so it is never called under a mutex.
-	connection func() (*grpc.ClientConn, error)
+	connection func() (connection, error)
 	users      atomic.Int64
 }
+
+func (e *endpoint) age() time.Duration { return e.all.env.clock.now().monotonic.Sub(e.dialledAt) }
 
 func (e *endpoint) join() *endpoint {
 	e.users.Add(1)

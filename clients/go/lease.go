@@ -24,11 +24,11 @@ const notRenewed = "its lease could not be renewed in time"
 //
 // Its mutex also guards its link, streams, requests and locks. Neither I/O nor users' code runs under it.
 type lease struct {
-	mu        sync.Mutex
-	wallClock func() time.Time
-	events    *events
-	secret    []byte
-	owner     *gen.Owner
+	mu     sync.Mutex
+	clock  clock
+	events *events
+	secret []byte
+	owner  *gen.Owner
 	// What the client asks for, and then what is in force.
 	wantedTTL, wantedGrace *durationpb.Duration
 	ttl, grace             time.Duration
@@ -45,10 +45,10 @@ type lease struct {
 	closed  bool
 }
 
-func newLease(endpoints *endpoints, config Config, events *events) *lease {
+func newLease(env environment, endpoints *endpoints, config Config, events *events) *lease {
 	host, _ := os.Hostname()
 	l := &lease{
-		wallClock: config.wallClock,
+		clock:     env.clock,
 		events:    events,
 		secret:    []byte(rand.Text()),
 		owner:     &gen.Owner{Host: strings.ToValidUTF8(host, "?"), Pid: uint32(os.Getpid()), Label: config.Label},
@@ -58,21 +58,17 @@ func newLease(endpoints *endpoints, config Config, events *events) *lease {
 	if config.DropGrace != nil {
 		l.wantedGrace = durationpb.New(*config.DropGrace)
 	}
-	l.deadline = newDeadline(&l.mu, l.now, l.expire)
-	l.link = link{lease: l, endpoints: endpoints, retryTimer: timer{mu: &l.mu, run: l.link.attempt}}
-	l.lingerTimer = timer{mu: &l.mu, run: l.restIfIdle}
-	l.pulseTimer = timer{mu: &l.mu, run: l.beat}
+	l.deadline = newDeadline(&l.mu, l.clock, l.expire)
+	l.link = link{lease: l, endpoints: endpoints, random: env.random, retryTimer: l.newTimer(l.link.attempt)}
+	l.lingerTimer = l.newTimer(l.restIfIdle)
+	l.pulseTimer = l.newTimer(l.beat)
 	l.changed.L = &l.mu
 	return l
 }
 
-func (l *lease) now() moment {
-	now := time.Now()
-	if l.wallClock != nil {
-		return moment{now, l.wallClock().Round(0)}
-	}
-	return moment{now, now.Round(0)}
-}
+func (l *lease) now() moment { return l.clock.now() }
+
+func (l *lease) newTimer(run func()) timer { return timer{mu: &l.mu, clock: l.clock, run: run} }
 
 // probe opens a stream with no requests, to learn whether anyone answers.
 func (l *lease) probe() {
@@ -93,7 +89,7 @@ func (l *lease) submit(r *request) error {
 	}
 	l.requests[r.id] = r
 	if r.options.wait > 0 {
-		r.waitTimer = timer{mu: &l.mu, run: r.endWait}
+		r.waitTimer = l.newTimer(r.endWait)
 		r.waitTimer.set(r.options.wait)
 	}
 	l.sendAcquire(r)
@@ -223,7 +219,7 @@ func (l *lease) evict(r *request, cause string, cutoff moment) {
 	}
 	r.lock.markLost(r.loss(cause))
 	if r.lock.cutoff == nil {
-		r.lock.cutoff = newDeadline(&l.mu, l.now, func() { l.lose(r, cause) })
+		r.lock.cutoff = newDeadline(&l.mu, l.clock, func() { l.lose(r, cause) })
 		r.lock.cutoff.set(cutoff)
 	} else {
 		r.lock.cutoff.shorten(cutoff)

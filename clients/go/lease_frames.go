@@ -2,7 +2,6 @@ package tenure
 
 import (
 	"strings"
-	"time"
 
 	"tenure.example/tenure/internal/gen"
 )
@@ -62,7 +61,7 @@ func (l *lease) opened(terms *gen.LeaseResponse_Opened, sentAt moment) {
 	l.ttl, l.grace = ttl, terms.DropGrace.AsDuration()
 	l.pulse.setTerms(l.ttl, l.grace)
 	// Frequent resumes must not keep putting the pulse off.
-	if interval := l.pulse.grace / pulsesPerGrace; !l.pulseTimer.pending() || time.Until(l.pulseTimer.due) > interval {
+	if interval := l.pulse.grace / pulsesPerGrace; !l.pulseTimer.pending() || l.pulseTimer.remaining() > interval {
 		l.pulseTimer.set(interval)
 	}
 }

@@ -27,6 +27,7 @@ const (
 type link struct {
 	lease     *lease
 	endpoints *endpoints
+	random    random
 	// trouble is why no stream is ready, if one has failed since the last was.
 	trouble *Error
 	current *stream
@@ -176,7 +177,7 @@ func (k *link) joinNext() *endpoint {
 	// When a coordinator dies, its whole crowd arrives at the next one, and a second connection each would swamp that.
 	// A lone address may be a balancer, where a new connection is the only way to another coordinator.
 	for _, s := range slices.Backward(k.unanswered()) {
-		if len(addresses) > 1 && s.endpoint.address == address && time.Since(s.endpoint.dialledAt) < crowdedConnect {
+		if len(addresses) > 1 && s.endpoint.address == address && s.endpoint.age() < crowdedConnect {
 			return s.endpoint.join()
 		}
 	}
@@ -212,7 +213,7 @@ func (k *link) backoff(err *Error) time.Duration {
 	if remaining := k.lease.deadline.remaining(); remaining > 0 {
 		longest = min(remaining/4+5*time.Millisecond, maxBackoffWithLease)
 	}
-	pause := jitter(k.grown(firstBackoff, 2, longest))
+	pause := k.random.jitter(k.grown(firstBackoff, 2, longest))
 	// A recovery says exactly when it will answer.
 	if err.Reason == reasonRecovering {
 		return err.RetryAfter + pause/4

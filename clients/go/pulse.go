@@ -66,7 +66,7 @@ func (l *lease) resolveDoubt(lock *Lock) bool {
 		return true
 	}
 	// The pulses end a doubt in a sixth of this, unless the process keeps stalling.
-	bound := timer{mu: &l.mu, run: l.changed.Broadcast}
+	bound := l.newTimer(l.changed.Broadcast)
 	bound.set(l.pulse.grace)
 	defer bound.stop()
 	for doubtful() {

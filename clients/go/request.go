@@ -123,7 +123,7 @@ func (r *request) verdict() *Error {
 	if trouble := r.lease.link.trouble; trouble != nil {
 		return trouble
 	}
-	if left := time.Until(r.recoveryEndsAt); left > 0 {
+	if left := r.recoveryEndsAt.Sub(r.lease.now().monotonic); left > 0 {
 		return recovering(left)
 	}
 	if r.state == queued {
@@ -155,14 +155,15 @@ func (r *request) toWire() *gen.LeaseRequest_Acquire {
 	}
 	// If Redis has forgotten the grant, it must not start the maximum hold afresh.
 	if r.lock != nil && o.maxHold > 0 {
-		wire.Options.MaxHold = durationpb.New(max(time.Millisecond, o.maxHold-time.Since(r.grantedAt)))
+		heldFor := r.lease.now().monotonic.Sub(r.grantedAt)
+		wire.Options.MaxHold = durationpb.New(max(time.Millisecond, o.maxHold-heldFor))
 	}
 	return wire
 }
 
 func (r *request) queued(status QueueStatus) {
 	r.state = queued
-	r.recoveryEndsAt = time.Now().Add(status.Recovery)
+	r.recoveryEndsAt = r.lease.now().monotonic.Add(status.Recovery)
 	if r.overdue {
 		r.endWait()
 	} else if r.news != nil {
@@ -175,7 +176,7 @@ func (r *request) queued(status QueueStatus) {
 }
 
 func (r *request) granted(token int64) {
-	r.state, r.grantedAt = held, time.Now()
+	r.state, r.grantedAt = held, r.lease.now().monotonic
 	r.lock = &Lock{request: r, token: token, lost: make(chan struct{})}
 	r.settle(nil)
 }

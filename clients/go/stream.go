@@ -56,7 +56,7 @@ func openStream(link *link, endpoint *endpoint, open *gen.LeaseRequest_Open, pat
 		link: link, endpoint: endpoint, number: open.Stream, endCall: cancel, hasMail: make(chan struct{}, 1),
 		openSentAt: link.lease.now(), answersOwed: 1, patience: patience,
 	}
-	s.silenceTimer = timer{mu: &link.lease.mu, run: s.countSilence}
+	s.silenceTimer = link.lease.newTimer(s.countSilence)
 	s.restartSilence()
 	s.post(&gen.LeaseRequest{Open: open})
 	go s.read(ctx)
@@ -193,10 +193,10 @@ func (s *stream) receive(frame *gen.LeaseResponse) {
 func (s *stream) start(interval time.Duration) {
 	s.opened = true
 	s.patience = min(max(interval/2, minPatience), maxPatience)
-	s.keepAliveTimer = timer{mu: &s.link.lease.mu, run: func() {
+	s.keepAliveTimer = s.link.lease.newTimer(func() {
 		s.keepAliveTimer.set(interval)
 		s.keepAlive()
-	}}
+	})
 	// The first one confirms the resume.
 	s.keepAliveTimer.run()
 }
@@ -229,7 +229,7 @@ func (s *stream) countSilence() {
 func (s *stream) close() {
 	s.detach()
 	s.post(&gen.LeaseRequest{Close: true})
-	s.closeTimer = timer{mu: &s.link.lease.mu, run: s.cancel}
+	s.closeTimer = s.link.lease.newTimer(s.cancel)
 	s.closeTimer.set(maxPatience)
 }
 

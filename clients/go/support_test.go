@@ -9,10 +9,10 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"testing"
-	"time"
 )
 
 type server struct {
@@ -22,7 +22,13 @@ type server struct {
 }
 
 var (
-	sharedServer  *server
+	// sharedServer starts on first use, so that tests on a stepped clock need no coordinator.
+	sharedServer = sync.OnceValue(func() *server {
+		s := startServer()
+		stopShared = s.stop
+		return s
+	})
+	stopShared    = func() {}
 	lastNamespace atomic.Int64
 )
 
@@ -33,9 +39,8 @@ func TestMain(m *testing.M) {
 			os.Unsetenv(name)
 		}
 	}
-	sharedServer = startServer()
-	defer sharedServer.stop()
 	m.Run()
+	stopShared()
 }
 
 // startServer uses a private Redis, unless the flags name another store.
@@ -91,7 +96,7 @@ func startRedis(t *testing.T) string {
 // connect gives each call a namespace of its own, unless the configuration names one.
 func connect(t *testing.T, config Config) *Client {
 	if config.Address == "" {
-		config.Address = sharedServer.address
+		config.Address = sharedServer().address
 	}
 	if config.Namespace == "" {
 		config.Namespace = fmt.Sprint("test-", lastNamespace.Add(1))
@@ -118,9 +123,3 @@ func expectError(t *testing.T, err error, kinds ...error) {
 		}
 	}
 }
-
-// steppedClock is a wall clock that a test can set.
-type steppedClock struct{ offset atomic.Int64 }
-
-func (c *steppedClock) now() time.Time       { return time.Now().Add(time.Duration(c.offset.Load())) }
-func (c *steppedClock) step(d time.Duration) { c.offset.Add(int64(d)) }
