@@ -144,15 +144,14 @@ func TestAPanicLeavesNoLockAndNoWaiter(t *testing.T) {
 }
 
 func TestCallbacksThatHangDelayNoKeepalive(t *testing.T) {
-	hang := func() { <-t.Context().Done() }
-	client := connect(t, Config{TTL: 2 * time.Second, OnConnect: hang})
-	lock := must(client.Acquire(t.Context(), "a"))
-	go client.Acquire(t.Context(), "a", OnQueued(func(QueueStatus) { hang() }))
-	select {
-	case <-lock.Lost():
-		t.Error(lock.Err())
-	case <-time.After(3 * time.Second):
-	}
+	onReplay(t, func(r *replay) {
+		hang := func() { <-r.t.Context().Done() }
+		r.start(Config{Address: "a", OnConnect: hang})
+		r.acquire("A", "x")
+		r.play("s1 says opened ttl=9000 grace=3000 granted=A:7", "s1 renews on")
+		r.acquire("B", "x", OnQueued(func(QueueStatus) { hang() }))
+		r.play("s1 says queued=B", "advance 30000", "expect A held")
+	})
 }
 
 func TestBadInputCostsNoOtherLock(t *testing.T) {

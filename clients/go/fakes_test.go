@@ -112,7 +112,7 @@ type fakeConnection struct {
 func (c *fakeConnection) Close() error { return nil }
 
 func (c *fakeConnection) NewStream(ctx context.Context, _ *grpc.StreamDesc, _ string, _ ...grpc.CallOption) (grpc.ClientStream, error) {
-	s := &fakeStream{ctx: ctx, host: c.host, inbox: make(chan *gen.LeaseResponse, 64)}
+	s := &fakeStream{ctx: ctx, host: c.host, inbox: make(chan delivery, 64)}
 	c.transport.mu.Lock()
 	defer c.transport.mu.Unlock()
 	c.transport.streams = append(c.transport.streams, s)
@@ -121,16 +121,22 @@ func (c *fakeConnection) NewStream(ctx context.Context, _ *grpc.StreamDesc, _ st
 
 type fakeStream struct {
 	grpc.ClientStream
-	ctx  context.Context
-	host string
-	// A nil frame ends the stream, for the reason that was set before it.
-	inbox  chan *gen.LeaseResponse
-	reason string
+	ctx     context.Context
+	host    string
+	inbox   chan delivery
+	trailer metadata.MD
 
 	mu                  sync.Mutex
 	sent                []*gen.LeaseRequest
 	keepAlive, answered uint32
 	renews              bool
+}
+
+// delivery is a frame, or the end of the stream.
+type delivery struct {
+	frame   *gen.LeaseResponse
+	end     error
+	trailer metadata.MD
 }
 
 func (s *fakeStream) SendMsg(message any) error {
@@ -142,6 +148,9 @@ func (s *fakeStream) SendMsg(message any) error {
 	defer s.mu.Unlock()
 	s.sent, s.keepAlive = append(s.sent, frame), max(s.keepAlive, frame.KeepAlive)
 	s.renewIfOn()
+	if frame.Close {
+		s.inbox <- delivery{end: io.EOF}
+	}
 	return nil
 }
 
@@ -149,25 +158,25 @@ func (s *fakeStream) RecvMsg(message any) error {
 	select {
 	case <-s.ctx.Done():
 		return status.FromContextError(s.ctx.Err()).Err()
-	case frame := <-s.inbox:
-		if frame == nil {
-			return status.Error(codes.Unavailable, "the test ended the stream")
+	case next := <-s.inbox:
+		if s.trailer = next.trailer; next.end == nil {
+			proto.Merge(message.(proto.Message), next.frame)
 		}
-		proto.Merge(message.(proto.Message), frame)
-		return nil
+		return next.end
 	}
 }
 
-func (s *fakeStream) Trailer() metadata.MD {
-	if s.ctx.Err() != nil || s.reason == "" {
-		return nil
-	}
-	return metadata.Pairs("tenure-reason", s.reason)
-}
+func (s *fakeStream) Trailer() metadata.MD { return s.trailer }
 
+func (s *fakeStream) say(frame *gen.LeaseResponse) { s.inbox <- delivery{frame: frame} }
+
+// end is a break in the network if the reason is empty.
 func (s *fakeStream) end(reason string) {
-	s.reason = reason
-	s.inbox <- nil
+	last := delivery{end: status.Error(codes.Unavailable, "the test ended the stream")}
+	if reason != "" {
+		last.trailer = metadata.Pairs("tenure-reason", reason)
+	}
+	s.inbox <- last
 }
 
 func (s *fakeStream) frames() []*gen.LeaseRequest {
@@ -194,6 +203,6 @@ func (s *fakeStream) setRenews(on bool) {
 func (s *fakeStream) renewIfOn() {
 	if s.renews && s.answered < s.keepAlive {
 		s.answered = s.keepAlive
-		s.inbox <- &gen.LeaseResponse{Renewed: s.answered}
+		s.say(&gen.LeaseResponse{Renewed: s.answered})
 	}
 }

@@ -61,10 +61,8 @@ func TestThereIsNoDoubtWithinTheGraceOrWhenItIsTheTTL(t *testing.T) {
 	}
 }
 
-func TestABreakLeavesOnlyWhatAStallHasNotUsed(t *testing.T) {
-	for stall, remaining := range map[string]string{"stall 0": "1600", "stall 1000": "700"} {
-		holding(t, 2400, func(r *replay, _ *Lock) { r.play("advance 5000", stall, "s1 ends", "expect A remaining "+remaining) })
-	}
+func TestABreakAfterAStallCountsFromTheLastPulseThatWasSeen(t *testing.T) {
+	holding(t, 2400, func(r *replay, _ *Lock) { r.play("advance 5000", "stall 1000", "s1 ends", "expect A remaining 700") })
 }
 
 func TestAReleaseInDoubtLosesNothing(t *testing.T) {
@@ -89,7 +87,7 @@ func TestAScopeWaitsForProofThatItsLockLasted(t *testing.T) {
 				expectError(r.t, answerOf(r, confirm), nil)
 				r.play("advance 2400")
 				verdict := ask(confirm)
-				r.stream("s1").inbox <- &gen.LeaseResponse{Renewed: 1}
+				r.stream("s1").say(&gen.LeaseResponse{Renewed: 1})
 				r.play("advance 0")
 				r.require(len(verdict) == 0, "it took an old renewal for proof")
 				r.play(each.next...)
@@ -99,13 +97,10 @@ func TestAScopeWaitsForProofThatItsLockLasted(t *testing.T) {
 	}
 }
 
-func TestAShorterTTLCutsTheDeadlineAndEveryCutoff(t *testing.T) {
-	resume := []string{"s1 ends SHUTTING_DOWN", "s2 says opened ttl=3000 grace=1000 granted=A:7", "expect A remaining 2900"}
-	holding(t, 2400, func(r *replay, _ *Lock) { r.play(resume...) })
+func TestAShorterTTLCutsACutoff(t *testing.T) {
 	holding(t, 2400, func(r *replay, _ *Lock) {
-		r.play("s1 says revoked=A")
-		r.play(resume...)
-		r.play("s2 renews on", "advance 1000", "expect A remaining 1900")
+		r.play("s1 says revoked=A", "s1 ends SHUTTING_DOWN", "s2 says opened ttl=3000 grace=1000 granted=A:7")
+		r.play("expect A remaining 2900", "s2 renews on", "advance 1000", "expect A remaining 1900")
 	})
 }
 

@@ -13,7 +13,7 @@ import (
 
 var traceKinds = map[string]error{
 	"busy": ErrBusy, "timeout": ErrTimeout, "unavailable": ErrUnavailable, "lost": ErrLockLost, "closed": ErrClosed,
-	"denied": ErrDenied, "limit": ErrLimitExceeded, "invalid": ErrInvalid, "cancelled": context.Canceled,
+	"cancelled": context.Canceled,
 }
 
 func (r *replay) expect(w []string) {
@@ -76,10 +76,11 @@ func (r *replay) expectOpens(name string, fields map[string]string) {
 		"it holds %v and waits for %v", holds, waits)
 }
 
-// newlySent lists the commands of one kind that a stream has carried since this was last asked.
+// newlySent lists the commands of one kind that a stream has carried since the last `sent` line for it.
 func (r *replay) newlySent(stream, kind string) []string {
 	sent := map[string][]string{}
-	for _, frame := range r.stream(stream).frames() {
+	frames := r.stream(stream).frames()
+	for _, frame := range frames[r.checked[stream]:] {
 		for _, each := range frame.Acquires {
 			sent["acquire"] = append(sent["acquire"], r.nameOf(each.Id))
 		}
@@ -93,9 +94,8 @@ func (r *replay) newlySent(stream, kind string) []string {
 			sent["close"] = append(sent["close"], "close")
 		}
 	}
-	from := r.checked[stream+kind]
-	r.checked[stream+kind] = len(sent[kind])
-	return sent[kind][from:]
+	r.checked[stream] = len(frames)
+	return sent[kind]
 }
 
 func (r *replay) nameOf(id uint32) string {

@@ -22,7 +22,7 @@ type replay struct {
 	transport fakeTransport
 	client    *Client
 	callers   map[string]*caller
-	// checked counts, for each stream and kind of command, those that an expectation has covered.
+	// checked counts, for each stream, the frames that an expectation has covered.
 	checked map[string]int
 	stalled bool
 	// place starts each failure's message.
@@ -43,7 +43,7 @@ func onReplay(t *testing.T, test func(*replay)) {
 	synctest.Test(t, func(t *testing.T) {
 		r := &replay{t: t, callers: map[string]*caller{}, checked: map[string]int{}}
 		r.clock.at = systemClock{}.now()
-		r.start("a,b")
+		r.start(Config{Address: "a,b"})
 		// If a goroutine outlives this, synctest fails the test.
 		defer func() {
 			go r.client.Close()
@@ -53,9 +53,9 @@ func onReplay(t *testing.T, test func(*replay)) {
 	})
 }
 
-func (r *replay) start(addresses string) {
+func (r *replay) start(config Config) {
 	env := environment{clock: &r.clock, random: func(int64) int64 { return 0 }, transport: r.transport.dial}
-	r.client = must(newClient(env, Config{Address: addresses}))
+	r.client = must(newClient(env, config))
 }
 
 // play is for Go's own cases, which check between steps what a trace cannot say.
@@ -114,7 +114,7 @@ func (r *replay) act(w []string) {
 		r.expect(w[1:])
 	case is(w, "client addresses=1"):
 		r.require(len(r.callers) == 0, "the client is in use")
-		r.start("a")
+		r.start(Config{Address: "a"})
 	case is(w, "acquire _ _"):
 		r.acquire(w[1], w[2])
 	case is(w, "acquire _ _ _"):
@@ -200,7 +200,7 @@ func (r *replay) say(s *fakeStream, words []string) {
 	for id := range r.requests(fields["released"]) {
 		frame.Released = append(frame.Released, id)
 	}
-	s.inbox <- frame
+	s.say(frame)
 }
 
 // fields reads words of the form key or key=value.
