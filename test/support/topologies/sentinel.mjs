@@ -2,10 +2,15 @@ import { all, majority, RedisNode, until } from "./node.mjs";
 import { Topology } from "./topology.mjs";
 
 const NAME = "locks";
+const NEVER_MS = 3_600_000;
 
 /** A primary, two replicas and three Sentinels. */
 export class SentinelSet extends Topology {
-  async launch({ downAfterMs = 1_000, config = [] }) {
+  /**
+   * If all three Sentinels stand for election at once, each votes for itself, and none tries again for twice the
+   * `failoverTimeoutMs`. With two `candidates` that cannot happen: the third only votes, and so decides.
+   */
+  async launch({ downAfterMs = 1_000, failoverTimeoutMs = 2 * downAfterMs, candidates = 3, config = [] }) {
     for (let index = 0; index < 3; index++) {
       const role = index === 0 ? [] : [`replicaof ${this.nodes[0].host} ${this.nodes[0].port}`];
       this.nodes.push(await RedisNode.start(this.network, `redis-${index}`, { configure: () => [...role, ...config] }));
@@ -13,14 +18,15 @@ export class SentinelSet extends Topology {
     const [primary, ...replicas] = this.nodes;
     // A Sentinel asks for the list of replicas only every 10 s.
     await until("the replicas' first copy", () => all(replicas, (replica) => replica.follows(primary)));
-    const configure = ({ host }) => [
+    const settings = (host, index) => [
       `sentinel announce-ip ${host}`,
       `sentinel monitor ${NAME} ${primary.host} ${primary.port} 2`,
-      `sentinel down-after-milliseconds ${NAME} ${downAfterMs}`,
-      `sentinel failover-timeout ${NAME} ${2 * downAfterMs}`,
+      `sentinel down-after-milliseconds ${NAME} ${index < candidates ? downAfterMs : NEVER_MS}`,
+      `sentinel failover-timeout ${NAME} ${failoverTimeoutMs}`,
       `sentinel parallel-syncs ${NAME} 2`,
     ];
     for (let index = 0; index < 3; index++) {
+      const configure = ({ host }) => settings(host, index);
       this.sentinels.push(await RedisNode.start(this.network, `sentinel-${index}`, { configure, sentinel: true }));
     }
     this.name = NAME;
@@ -46,6 +52,20 @@ export class SentinelSet extends Topology {
       const inRole = (node) => node === primary || node.follows(primary);
       return (await all(this.sentinels, knowsAll)) && (await all(this.nodes, inRole));
     });
+  }
+
+  /** Kills the primary, and has each Sentinel vote for itself: alone and with a quorum of 1, it stands at once. */
+  async killWithSplitVote() {
+    const { network, sentinels } = this;
+    const setQuorum = (count) => Promise.all(sentinels.map((s) => s.call("SENTINEL", "SET", NAME, "quorum", count)));
+    const primary = await this.primary();
+    await setQuorum(1);
+    // The replicas would carry news of one election to the others.
+    const heal = network.partition(sentinels, this.members);
+    await primary.stop();
+    await Promise.all(sentinels.map(({ process }) => process.waitFor(/\+vote-for-leader/)));
+    await setQuorum(2);
+    heal();
   }
 
   async #namedBy(sentinel) {

@@ -103,3 +103,15 @@ test.concurrent("two replaced primaries, which may be serving each other, stop g
   for (const node of rest) await node.call("CLUSTER", "FORGET", replaced[0].id);
   expect(await doctor(redis.url)).toMatchObject({ code: 0 });
 });
+
+test.concurrent("doctor allows for a split vote once a shard has two replicas", async () => {
+  await using redis = await RedisCluster.start({ downAfterMs: 4_000 });
+  const advice = async () => (await doctor(redis.url, "--ttl", "15s")).findings.filter((f) => f.check === "failover");
+  expect(await advice()).toMatchObject(Array(3).fill({ status: "ok" }));
+
+  const [[primary], [, replica]] = redis.shards;
+  await replica.call("CLUSTER", "REPLICATE", primary.id);
+  await until("a second replica", () => replica.follows(primary));
+  const fix = "on each node, CONFIG SET cluster-node-timeout 1000, or use a longer TTL";
+  expect(await advice()).toMatchObject(Array(3).fill({ detail: expect.stringContaining("split vote"), fix }));
+});

@@ -81,8 +81,9 @@ test.concurrent("a former primary that is named again, having never been a repli
 
 test.concurrent("doctor advises on the timeout, and a lone Sentinel is no majority even once reset", async () => {
   await using redis = await SentinelSet.start({ downAfterMs: 30_000 });
-  const fix = "on each Sentinel, SENTINEL SET locks down-after-milliseconds 6500, or use a longer TTL";
-  const advised = await doctor(redis.url, "--ttl", "15s");
+  const fix =
+    "on each Sentinel, SENTINEL SET locks down-after-milliseconds 4700 failover-timeout 4700, or use a longer TTL";
+  const advised = await doctor(redis.url, "--ttl", "30s");
   expect(advised.code).toBe(0);
   expect(advised.findings.filter(({ status }) => status !== "ok")).toMatchObject([{ check: "failover", fix }]);
 
