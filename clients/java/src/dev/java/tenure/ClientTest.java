@@ -20,16 +20,14 @@ import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
-/** What the conformance suite cannot reach: clocks, threads, interrupts and the re-entrant lock. */
+/** What the conformance suite cannot reach: threads, interrupts and the re-entrant lock. */
 @Timeout(60)
 class ClientTest {
-  private static final long HOUR_MS = 3_600_000;
   private static Server server;
   private static TenureClient client;
 
@@ -37,11 +35,6 @@ class ClientTest {
   static void start(@TempDir Path data) throws Exception {
     server = new Server(data);
     client = server.client().connect();
-  }
-
-  @AfterEach
-  void restoreClock() {
-    Moment.wallClock = System::currentTimeMillis;
   }
 
   @AfterAll
@@ -64,44 +57,6 @@ class ClientTest {
 
   private static void awaitWaiters(String name, int count) throws InterruptedException {
     while (client.inspect(name).lock().waiters() != count) Thread.sleep(5);
-  }
-
-  @Test
-  void aWallClockThatJumpsAheadLosesTheLockForGood() throws Exception {
-    var lock = client.acquire("ahead");
-    Moment.wallClock = () -> System.currentTimeMillis() + HOUR_MS;
-    assertFalse(lock.isHeld());
-    restoreClock();
-    assertFalse(lock.isHeld());
-    assertThrows(LockLostException.class, lock::close);
-    try (var next = client.acquire("ahead")) {
-      assertTrue(next.token() > lock.token());
-    }
-  }
-
-  @Test
-  void aSuspendIsSignalledWithNoRenewalToRevealIt() throws Exception {
-    try (var own = server.client().ttl(Duration.ofSeconds(30)).connect()) {
-      var loss = new CompletableFuture<LockLostException>();
-      own.acquire("suspend").onLoss(loss::complete);
-      // Its answer follows that of the first keepalive, and the next is 10 s away.
-      own.acquire("suspend/after").release();
-      Moment.wallClock = () -> System.currentTimeMillis() + HOUR_MS;
-      assertEquals(Reason.LOCK_LOST, loss.get(5, TimeUnit.SECONDS).reason());
-    }
-  }
-
-  @Test
-  void aGrantThatAResumeLeavesOutStaysLost() throws Exception {
-    var lock = client.acquire("left out");
-    Callable<Boolean> heldAfterResume =
-        () -> {
-          Moment.wallClock = () -> System.currentTimeMillis() + HOUR_MS;
-          client.lease.link.resume();
-          restoreClock();
-          return lock.isHeld();
-        };
-    assertFalse(client.lease.loop.thread.submit(heldAfterResume).get());
   }
 
   @Test
@@ -157,10 +112,9 @@ class ClientTest {
   }
 
   @Test
-  void aWallClockThatIsSetBackExtendsNothing() throws Exception {
+  void anOutageLosesALockAndFailsATry() throws Exception {
     try (var own = server.client().ttl(Duration.ofSeconds(2)).connect()) {
-      var lock = own.acquire("back");
-      Moment.wallClock = () -> System.currentTimeMillis() - HOUR_MS;
+      var lock = own.acquire("dark");
       server.signal("STOP");
       try {
         assertTrue(lock.remaining().toMillis() <= 2_000);
@@ -324,7 +278,7 @@ class ClientTest {
     var own = server.client().connect();
     var lock = own.acquire("closed");
     own.close();
-    own.lease.loop.thread.terminationFuture().await();
+    own.calls.endpoints.loop.thread.terminationFuture().await();
     assertThrows(ClientClosedException.class, () -> own.acquire("closed"));
     assertThrows(ClientClosedException.class, () -> own.inspect("closed"));
     assertThrows(LockLostException.class, lock::close);

@@ -22,7 +22,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
-/** How long Java's scopes keep their locks: through a close, a stall, or work that is deferred. */
+/** How long Java's scopes keep their locks: through a close, or work that is deferred. */
 @Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
 class ScopeTest {
   /** A close that waited this out would fail its test. */
@@ -173,32 +173,6 @@ class ScopeTest {
     for (Object lazy : List.of(Stream.of(1), new SubmissionPublisher<>()))
       assertThrows(InvalidArgumentException.class, () -> other.withLock("future", lock -> lazy));
     assertFree("future");
-  }
-
-  /** Holds up the client's I/O until it is in doubt. Returns what lets it go on. */
-  private static Runnable stall(TenureClient client) throws InterruptedException {
-    var resume = new CompletableFuture<Void>();
-    client.lease.loop.post(resume::join);
-    while (!client.lease.pulse.inDoubt()) Thread.sleep(5);
-    return () -> resume.complete(null);
-  }
-
-  @Test
-  void aDoubtCostsALockOnlyIfItIsReadAndDoesNotEnd() throws Exception {
-    var builder = server.client().ttl(Duration.ofSeconds(30)).dropGrace(Duration.ofSeconds(1));
-    try (var client = builder.connect()) {
-      var asked = client.acquire("asked");
-      var quiet = client.acquire("quiet");
-      var resume = stall(client);
-      assertFalse(asked.isHeld());
-      resume.run();
-      assertTrue(quiet.isHeld());
-      assertFalse(asked.isHeld());
-      quiet.close();
-      assertTaken("asked");
-      assertThrows(LockLostException.class, asked::close);
-      assertFree("asked");
-    }
   }
 
   @Test

@@ -1,7 +1,6 @@
 package tenure;
 
 import java.util.concurrent.Future;
-import java.util.concurrent.TimeUnit;
 
 /** A timer on the loop that is cheap to postpone. */
 final class Alarm {
@@ -21,11 +20,11 @@ final class Alarm {
   }
 
   void set(double ms) {
-    dueAt = Moment.monotonicMs() + ms;
+    dueAt = loop.monotonicMs() + ms;
     if (isSet() && scheduledFor <= dueAt) return;
     cancel();
     scheduledFor = dueAt;
-    scheduled = loop.thread.schedule(this::ring, (long) (ms * 1e6), TimeUnit.NANOSECONDS);
+    scheduled = loop.schedule(this::ring, ms);
   }
 
   void cancel() {
@@ -35,7 +34,7 @@ final class Alarm {
 
   private void ring() {
     scheduled = null;
-    double leftMs = dueAt - Moment.monotonicMs();
+    double leftMs = dueAt - loop.monotonicMs();
     if (leftMs > 0) set(leftMs);
     else action.run();
   }

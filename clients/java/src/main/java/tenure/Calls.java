@@ -28,7 +28,7 @@ final class Calls {
   /** Tries each address in turn until one can answer. */
   <Q, A> A once(MethodDescriptor<Q, A> method, Q request, Signal<?>... signals)
       throws InterruptedException {
-    for (int left = endpoints.addresses.size() - 1; ; left--) {
+    for (int left = endpoints.addresses().size() - 1; ; left--) {
       try {
         return send(method, request, signals);
       } catch (TenureException error) {
@@ -51,12 +51,12 @@ final class Calls {
 
   <A> A retrying(double waitMs, Attempt<A> attempt, Signal<?>... signals)
       throws InterruptedException {
-    double until = Moment.monotonicMs() + waitMs;
+    double until = endpoints.loop.monotonicMs() + waitMs;
     for (int failures = 0; ; failures++) {
       try {
         return attempt.run();
       } catch (UnavailableException error) {
-        if (Moment.monotonicMs() >= until) throw error;
+        if (endpoints.loop.monotonicMs() >= until) throw error;
         backOff(failures, signals);
       }
     }

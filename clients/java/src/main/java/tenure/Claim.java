@@ -69,7 +69,8 @@ public final class Claim {
    */
   public void onLoss(Consumer<? super LockLostException> listener) {
     Checks.given("a listener", listener);
-    removers.add(worker.lost.listen(loss -> Loop.LISTENERS.execute(() -> listener.accept(loss))));
+    removers.add(
+        worker.lost.listen(loss -> Threads.LISTENERS.execute(() -> listener.accept(loss))));
   }
 
   void end() {

@@ -19,7 +19,7 @@ final class Deadline {
   /** Reads the clocks, since timers may be late. */
   double remainingMs() {
     var moment = at;
-    return moment == null ? 0 : moment.remainingMs();
+    return moment == null ? 0 : loop.msUntil(moment);
   }
 
   /** Runs {@code onPassed} if that is due. Returns whether time is left. */
@@ -45,17 +45,17 @@ final class Deadline {
   }
 
   void shorten(double toMs) {
-    cut(Moment.now().plus(toMs));
+    cut(loop.now().plus(toMs));
   }
 
   void cut(Moment to) {
-    if (to.remainingMs() < remainingMs()) set(to);
+    if (loop.msUntil(to) < remainingMs()) set(to);
     check();
   }
 
   /** A copy that later renewals of this one do not move. */
   Moment freeze() {
-    return at == null ? Moment.now() : at;
+    return at == null ? loop.now() : at;
   }
 
   void clear() {

@@ -6,8 +6,6 @@ import io.grpc.ManagedChannel;
 import io.grpc.Metadata;
 import io.grpc.MethodDescriptor;
 import io.grpc.Status;
-import io.grpc.netty.shaded.io.grpc.netty.NettyChannelBuilder;
-import io.grpc.netty.shaded.io.netty.channel.socket.nio.NioSocketChannel;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.Objects;
@@ -21,31 +19,20 @@ final class Endpoint {
 
   final Loop loop;
   final String address;
-  final double dialledAt = Moment.monotonicMs();
+  final double dialledAt;
   private final Set<Object> users = new HashSet<>();
   private final ManagedChannel channel;
   private final Security security;
   private final Metadata metadata;
 
-  Endpoint(Loop loop, String address, Security security, Metadata metadata) {
+  Endpoint(
+      Loop loop, String address, ManagedChannel channel, Security security, Metadata metadata) {
     this.loop = loop;
     this.address = address;
+    this.channel = channel;
     this.security = security;
     this.metadata = metadata;
-    // A URI's path cannot have the brackets of an IPv6 address.
-    String uri = "dns:///" + address.replace("[", "%5B").replace("]", "%5D");
-    channel =
-        security
-            .apply(NettyChannelBuilder.forTarget(uri))
-            .eventLoopGroup(loop.thread)
-            .channelType(NioSocketChannel.class)
-            .executor(loop.thread)
-            // An application's proxy settings would otherwise capture the connection.
-            .proxyDetector(target -> null)
-            .disableRetry()
-            .disableServiceConfigLookUp()
-            .maxInboundMessageSize(Integer.MAX_VALUE)
-            .build();
+    dialledAt = loop.monotonicMs();
   }
 
   void join(Object user) {

@@ -1,6 +1,8 @@
 package tenure;
 
 import io.grpc.Metadata;
+import io.grpc.netty.shaded.io.grpc.netty.NettyChannelBuilder;
+import io.grpc.netty.shaded.io.netty.channel.socket.nio.NioSocketChannel;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.util.ArrayList;
@@ -10,14 +12,14 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.regex.Pattern;
 
 /** The coordinators' addresses, taken in turn, and what every call to them carries. */
-final class Endpoints {
+final class Endpoints implements Transport {
   private static final Pattern ADDRESS =
       Pattern.compile("([\\w.-]+|\\[[\\da-fA-F:.]+])(?::(\\d{1,5}))?");
 
-  final List<String> addresses = new ArrayList<>();
-  final Loop loop;
+  private final List<String> addresses = new ArrayList<>();
+  final NettyLoop loop;
   private final Metadata metadata = new Metadata();
-  final Security security;
+  private final Security security;
   private int sharedTurn;
   private Endpoint shared;
 
@@ -43,15 +45,45 @@ final class Endpoints {
     }
     if (!key.isEmpty()) metadata.put(header("authorization"), "Bearer " + key);
     security = new Security(settings);
-    loop = new Loop();
+    loop = new NettyLoop();
   }
 
   static Metadata.Key<String> header(String name) {
     return Metadata.Key.of(name, Metadata.ASCII_STRING_MARSHALLER);
   }
 
-  Endpoint dial(String address) {
-    return new Endpoint(loop, address, security, metadata);
+  @Override
+  public List<String> addresses() {
+    return addresses;
+  }
+
+  @Override
+  public Endpoint dial(String address) {
+    // A URI's path cannot have the brackets of an IPv6 address.
+    String uri = "dns:///" + address.replace("[", "%5B").replace("]", "%5D");
+    var channel =
+        security
+            .apply(NettyChannelBuilder.forTarget(uri))
+            .eventLoopGroup(loop.thread)
+            .channelType(NioSocketChannel.class)
+            .executor(loop.thread)
+            // An application's proxy settings would otherwise capture the connection.
+            .proxyDetector(target -> null)
+            .disableRetry()
+            .disableServiceConfigLookUp()
+            .maxInboundMessageSize(Integer.MAX_VALUE)
+            .build();
+    return new Endpoint(loop, address, channel, security, metadata);
+  }
+
+  @Override
+  public boolean isWarm() {
+    return security.isWarm();
+  }
+
+  @Override
+  public void markWarm() {
+    security.markWarm();
   }
 
   /** The connection that calls outside the lease share. */

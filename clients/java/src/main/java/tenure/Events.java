@@ -16,7 +16,7 @@ final class Events {
           1,
           TimeUnit.SECONDS,
           new LinkedBlockingQueue<>(1_000),
-          Loop.daemons("tenure-events"),
+          Threads.daemons("tenure-events"),
           new ThreadPoolExecutor.DiscardOldestPolicy());
 
   private final Runnable onConnected;

@@ -64,7 +64,7 @@ public final class Grant implements Fenceable, AutoCloseable {
   /** The listener runs once, on a thread of its own, when the lock is lost or if it has been. */
   public void onLoss(Consumer<? super LockLostException> listener) {
     Checks.given("a listener", listener);
-    lost.listen(loss -> Loop.LISTENERS.execute(() -> listener.accept(loss)));
+    lost.listen(loss -> Threads.LISTENERS.execute(() -> listener.accept(loss)));
   }
 
   /**
@@ -114,12 +114,12 @@ public final class Grant implements Fenceable, AutoCloseable {
    */
   void confirm() {
     var lease = request.lease;
-    var endedAt = Moment.now();
+    var endedAt = lease.loop.now();
     if (!stands() || lease.pulse.proves(endedAt)) return;
     var answer = new CompletableFuture<Void>();
     var stopListening = lost.listen(loss -> answer.complete(null));
     if (lease.loop.post(() -> lease.confirmations.ask(endedAt, answer)))
-      CompletableFuture.anyOf(answer, request.withdrawn).join();
+      lease.loop.join(CompletableFuture.anyOf(answer, request.withdrawn));
     stopListening.run();
     settleDoubt();
   }
@@ -206,7 +206,7 @@ public final class Grant implements Fenceable, AutoCloseable {
     boolean inRedis = stands() || cutoff != null;
     boolean first = released.compareAndSet(false, true);
     if (first) request.lease.loop.post(request::abandon);
-    if (inRedis) request.released.join();
+    if (inRedis) request.lease.loop.join(request.released);
     return first;
   }
 }

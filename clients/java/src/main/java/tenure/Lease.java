@@ -4,6 +4,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.DoubleSupplier;
 import tenure.Request.State;
 import tenure.v1.Lock.LeaseRequest;
 import tenure.v1.Lock.LeaseResponse;
@@ -33,11 +34,12 @@ final class Lease {
   private final Alarm lingerAlarm;
   private int lastId;
 
-  Lease(Endpoints endpoints, ClientBuilder settings) {
-    loop = endpoints.loop;
+  /** {@code random} gives numbers from 0 up to 1. */
+  Lease(Loop loop, Transport transport, DoubleSupplier random, ClientBuilder settings) {
+    this.loop = loop;
     deadline = new Deadline(loop, this::expire);
     lingerAlarm = new Alarm(loop, this::restIfIdle);
-    link = new Link(endpoints, this);
+    link = new Link(loop, transport, random, this);
     pulse = new Pulse(loop, link::keepAlive);
     confirmations = new Confirmations(pulse, link);
     outbox = new Outbox(loop, link);
@@ -64,7 +66,7 @@ final class Lease {
   List<Request> drain(double timeoutMs) {
     closed = true;
     lingerAlarm.cancel();
-    var until = Moment.now().plus(timeoutMs);
+    var until = loop.now().plus(timeoutMs);
     for (var request : all()) {
       if (request.waiting()) request.giveUp(new ClientClosedException());
       if (request.state == State.HELD) request.grant.cutOff(until, "the client was closed");

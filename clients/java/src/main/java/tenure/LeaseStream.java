@@ -24,7 +24,7 @@ final class LeaseStream {
   final Endpoint endpoint;
   boolean opened;
   private final ClientCall<LeaseRequest, LeaseResponse> call;
-  private final Moment openSentAt = Moment.now();
+  private final Moment openSentAt;
   private final NavigableMap<Integer, Moment> unanswered = new TreeMap<>();
   private final Alarm keepAliveAlarm;
   private final Alarm silenceAlarm;
@@ -44,6 +44,7 @@ final class LeaseStream {
     this.endpoint = endpoint;
     this.patienceMs = patienceMs;
     this.link = link;
+    openSentAt = endpoint.loop.now();
     keepAliveAlarm = new Alarm(endpoint.loop, this::keepAlive);
     silenceAlarm = new Alarm(endpoint.loop, this::countSilence);
     endpoint.join(this);
@@ -111,7 +112,7 @@ final class LeaseStream {
   }
 
   void keepAlive() {
-    var sentAt = Moment.now();
+    var sentAt = endpoint.loop.now();
     send(LeaseRequest.newBuilder().setKeepAlive(++keepAlives).build());
     unanswered.put(keepAlives, sentAt);
     keepAliveAlarm.set(intervalMs);

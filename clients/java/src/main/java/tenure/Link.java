@@ -3,7 +3,7 @@ package tenure;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.DoubleSupplier;
 import tenure.v1.Lock.LeaseRequest;
 import tenure.v1.Lock.LeaseResponse;
 
@@ -34,7 +34,9 @@ final class Link {
   /** Why no stream is ready, if one has failed since the last was. */
   volatile TenureException trouble;
 
-  private final Endpoints endpoints;
+  private final Loop loop;
+  private final Transport transport;
+  private final DoubleSupplier random;
   private final Lease lease;
   private final List<LeaseStream> older = new ArrayList<>();
   private final Alarm retryAlarm;
@@ -50,10 +52,12 @@ final class Link {
   private CompletableFuture<Void> closing = CompletableFuture.completedFuture(null);
   private boolean closed;
 
-  Link(Endpoints endpoints, Lease lease) {
-    this.endpoints = endpoints;
+  Link(Loop loop, Transport transport, DoubleSupplier random, Lease lease) {
+    this.loop = loop;
+    this.transport = transport;
+    this.random = random;
     this.lease = lease;
-    retryAlarm = new Alarm(endpoints.loop, this::attempt);
+    retryAlarm = new Alarm(loop, this::attempt);
   }
 
   boolean ready() {
@@ -118,7 +122,7 @@ final class Link {
    */
   void frame(LeaseStream stream, LeaseResponse frame, Moment renewedAt) {
     if (frame.hasOpened()) {
-      endpoints.security.markWarm();
+      transport.markWarm();
       // Redis now ignores these, so closing them is no drop.
       for (var each : List.copyOf(older)) if (each.number < stream.number) forget(each);
       if (stream == current) {
@@ -170,7 +174,7 @@ final class Link {
           || roundError == null
           || roundError.reason() == Reason.UNREACHABLE) roundError = error;
     }
-    boolean roundOver = !stream.opened && failures % endpoints.addresses.size() == 0;
+    boolean roundOver = !stream.opened && failures % transport.addresses().size() == 0;
     retryAlarm.set(roundOver ? backoffMs(error) : 0);
     if (stream.opened) lease.interrupted(error);
     if (roundOver) {
@@ -200,7 +204,7 @@ final class Link {
    * another coordinator.
    */
   private Endpoint nextEndpoint() {
-    var addresses = endpoints.addresses;
+    var addresses = transport.addresses();
     String address = addresses.get(Math.floorMod(turn++, addresses.size()));
     Endpoint last = null;
     for (var stream : older)
@@ -208,8 +212,8 @@ final class Link {
     boolean reuse =
         last != null
             && addresses.size() > 1
-            && Moment.monotonicMs() - last.dialledAt < CROWDED_CONNECT_MS;
-    return reuse ? last : endpoints.dial(address);
+            && loop.monotonicMs() - last.dialledAt < CROWDED_CONNECT_MS;
+    return reuse ? last : transport.dial(address);
   }
 
   private void keepSpare(Endpoint endpoint) {
@@ -220,7 +224,7 @@ final class Link {
   }
 
   private int rounds() {
-    return failures / endpoints.addresses.size();
+    return failures / transport.addresses().size();
   }
 
   /**
@@ -230,7 +234,7 @@ final class Link {
   private double patienceMs() {
     double remainingMs = lease.deadline.remainingMs();
     double growth = Math.pow(1.5, rounds());
-    if (!endpoints.security.isWarm()) return Math.min(COLD_ATTEMPT_MS * growth, MAX_ATTEMPT_MS);
+    if (!transport.isWarm()) return Math.min(COLD_ATTEMPT_MS * growth, MAX_ATTEMPT_MS);
     if (remainingMs == 0) return Math.min(FIRST_ATTEMPT_MS * growth, MAX_ATTEMPT_MS);
     return Math.min(
         Math.max(remainingMs / 3, MIN_ATTEMPT_MS) * growth, LeaseStream.MAX_PATIENCE_MS);
@@ -242,7 +246,8 @@ final class Link {
         remainingMs > 0 ? Math.min(remainingMs / 4 + 5, MAX_BACKOFF_WITH_LEASE_MS) : MAX_BACKOFF_MS;
     double jittered =
         Math.min(FIRST_BACKOFF_MS * Math.pow(2, rounds()), longest)
-            * ThreadLocalRandom.current().nextDouble(0.5, 1);
+            * (1 + random.getAsDouble())
+            / 2;
     // A recovery says exactly when it will answer.
     if (error instanceof UnavailableException outage && error.reason() == Reason.RECOVERING)
       return outage.retryAfter().toMillis() + jittered / 4;

@@ -1,46 +1,31 @@
 package tenure;
 
-import io.grpc.netty.shaded.io.netty.channel.EventLoop;
-import java.util.concurrent.Executor;
-import java.util.concurrent.Executors;
-import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.ThreadFactory;
-import java.util.concurrent.TimeUnit;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Future;
 
 /**
- * The one thread that does a client's I/O and owns its lease's state, so that state needs no locks.
- * It never waits, and never runs a user's code. Each client has its own, so none can delay another.
+ * The one thread that owns a lease's state, so that state needs no locks, with its clock and its
+ * timers. It never waits, and never runs a user's code.
+ *
+ * <p>Users' threads wait for the lease only through {@link #join}, {@link #take} and {@link
+ * #await}, so a test that steps the loop knows when they have nothing left to do.
  */
-final class Loop {
-  /** For users' listeners. A slow one delays no other. */
-  static final Executor LISTENERS = Executors.newCachedThreadPool(daemons("tenure-listener"));
-
-  // Its replacement is missing from the older gRPC versions that an application may choose.
-  @SuppressWarnings("deprecation")
-  final EventLoop thread =
-      new io.grpc.netty.shaded.io.netty.channel.nio.NioEventLoopGroup(1, daemons("tenure-io"))
-          .next();
-
+interface Loop extends Clock {
   /** Returns false if the task will not run, because the client has been closed. */
-  boolean post(Runnable task) {
-    try {
-      thread.execute(task);
-      return true;
-    } catch (RejectedExecutionException stopped) {
-      return false;
-    }
-  }
+  boolean post(Runnable task);
 
-  /** Leaves gRPC a moment to finish with its connections. */
-  void stop() {
-    thread.parent().shutdownGracefully(1, 5, TimeUnit.SECONDS);
-  }
+  Future<?> schedule(Runnable task, double delayMs);
 
-  static ThreadFactory daemons(String name) {
-    return task -> {
-      var thread = new Thread(task, name);
-      thread.setDaemon(true);
-      return thread;
-    };
-  }
+  boolean isCurrentThread();
+
+  void stop();
+
+  /** Ignores interrupts, which stay set. */
+  void join(CompletableFuture<?> future);
+
+  <T> T take(BlockingQueue<T> queue) throws InterruptedException;
+
+  void await(CountDownLatch latch, long timeoutMs) throws InterruptedException;
 }

@@ -2,6 +2,7 @@ package tenure;
 
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.concurrent.CountDownLatch;
 import java.util.function.BooleanSupplier;
 
 /**
@@ -23,8 +24,11 @@ final class Pulse {
   private final Loop loop;
   private final Runnable onDoubt;
   private final Alarm alarm;
-  private volatile Moment seenAt = Moment.now();
-  private Moment renewedAt = seenAt;
+  private volatile Moment seenAt;
+  private Moment renewedAt;
+
+  /** Opens when the doubt ends. Null unless a reader has waited for that. */
+  private CountDownLatch certainty;
 
   /** Zero while a break cannot free a lock before the deadline. */
   private volatile double graceMs;
@@ -33,6 +37,8 @@ final class Pulse {
     this.loop = loop;
     this.onDoubt = onDoubt;
     alarm = new Alarm(loop, this::beat);
+    seenAt = loop.now();
+    renewedAt = seenAt;
   }
 
   void setTerms(TenureClient.Terms terms) {
@@ -64,7 +70,7 @@ final class Pulse {
 
   /** How long no break that is still unseen can have freed the locks. */
   double vouchedMs() {
-    return graceMs == 0 ? Double.POSITIVE_INFINITY : seenAt.plus(graceMs * 5 / 6).remainingMs();
+    return graceMs == 0 ? Double.POSITIVE_INFINITY : loop.msUntil(seenAt.plus(graceMs * 5 / 6));
   }
 
   boolean inDoubt() {
@@ -77,7 +83,7 @@ final class Pulse {
    */
   boolean awaitCertainty(BooleanSupplier matters) {
     if (!inDoubt()) return true;
-    if (loop.thread.inEventLoop()) return false;
+    if (loop.isCurrentThread()) return false;
     boolean interrupted = Thread.interrupted();
     try {
       for (int waits = 0; waits < MOST_WAITS && matters.getAsBoolean(); waits++) {
@@ -93,14 +99,20 @@ final class Pulse {
     }
   }
 
-  private synchronized boolean awaitBeat() throws InterruptedException {
-    if (inDoubt()) wait(1 + (long) (graceMs / BEATS_PER_GRACE));
+  private boolean awaitBeat() throws InterruptedException {
+    CountDownLatch latch;
+    synchronized (this) {
+      if (!inDoubt()) return true;
+      if (certainty == null) certainty = new CountDownLatch(1);
+      latch = certainty;
+    }
+    loop.await(latch, 1 + (long) (graceMs / BEATS_PER_GRACE));
     return !inDoubt();
   }
 
   /** The next is timed from now, so that beats never catch up in a burst after a stall. */
   private void beat() {
-    beats.add(Moment.now());
+    beats.add(loop.now());
     if (beats.size() > SETTLING_BEATS) see(beats.remove());
     start();
     if (inDoubt()) onDoubt.run();
@@ -108,6 +120,8 @@ final class Pulse {
 
   private synchronized void see(Moment time) {
     seenAt = seenAt.orLater(time);
-    if (!inDoubt()) notifyAll();
+    if (certainty == null || inDoubt()) return;
+    certainty.countDown();
+    certainty = null;
   }
 }

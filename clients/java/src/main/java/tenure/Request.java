@@ -74,7 +74,7 @@ final class Request {
       while (true) {
         Object next;
         try {
-          next = news.take();
+          next = lease.loop.take(news);
         } catch (InterruptedException interrupt) {
           if (interruptible) throw interrupt;
           interrupted = true;
@@ -141,14 +141,14 @@ final class Request {
                       Math.max(
                           1,
                           options.maxHold.toMillis()
-                              - (long) (Moment.monotonicMs() - grantedAt)))));
+                              - (long) (lease.loop.monotonicMs() - grantedAt)))));
     }
     return wire.build();
   }
 
   void queued(int position, Duration recovery) {
     state = State.QUEUED;
-    recoveryEndsAt = Moment.monotonicMs() + recovery.toMillis();
+    recoveryEndsAt = lease.loop.monotonicMs() + recovery.toMillis();
     if (overdue) endWait();
     else if (options.onQueued != null) news.add(new QueueStatus(position, recovery));
   }
@@ -156,7 +156,7 @@ final class Request {
   void granted(long token) {
     state = State.HELD;
     grant = new Grant(this, token);
-    grantedAt = Moment.monotonicMs();
+    grantedAt = lease.loop.monotonicMs();
     waitAlarm.cancel();
     news.add(grant);
   }
@@ -188,7 +188,7 @@ final class Request {
   private void endWait() {
     overdue = true;
     var trouble = lease.link.trouble;
-    long recoveryMs = (long) Math.ceil(recoveryEndsAt - Moment.monotonicMs());
+    long recoveryMs = (long) Math.ceil(recoveryEndsAt - lease.loop.monotonicMs());
     if (trouble != null) {
       giveUp(trouble);
     } else if (recoveryMs > 0) {

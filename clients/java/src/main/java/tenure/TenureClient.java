@@ -8,6 +8,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
+import java.util.concurrent.ThreadLocalRandom;
 import tenure.v1.Lock.WatchRequest;
 
 /**
@@ -41,7 +42,9 @@ public final class TenureClient implements AutoCloseable {
   private TenureClient(ClientBuilder settings) {
     var endpoints = new Endpoints(settings);
     calls = new Calls(endpoints);
-    lease = new Lease(endpoints, settings);
+    lease =
+        new Lease(
+            endpoints.loop, endpoints, () -> ThreadLocalRandom.current().nextDouble(), settings);
     closing = new Closing(calls, lease);
     admin = new Admin(calls);
   }

@@ -1,10 +1,24 @@
 package tenure;
 
 import java.util.Arrays;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ThreadFactory;
 
-/** Which threads are worth waiting for. */
+/** The client's own threads, and which of a user's are worth waiting for. */
 final class Threads {
+  /** For users' listeners. A slow one delays no other. */
+  static final Executor LISTENERS = Executors.newCachedThreadPool(daemons("tenure-listener"));
+
   private Threads() {}
+
+  static ThreadFactory daemons(String name) {
+    return task -> {
+      var thread = new Thread(task, name);
+      thread.setDaemon(true);
+      return thread;
+    };
+  }
 
   /**
    * Whether the thread will do no more work. One in {@code System.exit} never returns, and waits

@@ -1,0 +1,17 @@
+package tenure;
+
+import java.util.List;
+
+/** How a link reaches the coordinators. Used on the loop. */
+interface Transport {
+  /** In the order in which to try them. */
+  List<String> addresses();
+
+  /** Makes a new connection, without waiting for it. */
+  Endpoint dial(String address);
+
+  /** Whether this JVM has loaded the code that a connection needs. */
+  boolean isWarm();
+
+  void markWarm();
+}
