@@ -96,6 +96,7 @@ export function asCommandError(error: unknown): unknown {
     return new CommandError(message, Exit.usage);
   if (error.reason === "NOT_FOUND" || error.reason === "WRONG_STATE") return new CommandError(message, Exit.no);
   if (error.reason === "LOCK_LOST") return new CommandError(message, Exit.lockLost);
+  if (error.reason === "INTERNAL") return new CommandError(message, Exit.internal);
   if (error instanceof DeniedError) return new CommandError(message, Exit.denied);
   return new CommandError(message, Exit.unavailable);
 }

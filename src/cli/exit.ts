@@ -1,5 +1,5 @@
 /** The statuses of sysexits.h, and 1 for a plain no, as from flock or grep. */
-export const Exit = { no: 1, usage: 64, unavailable: 69, lockLost: 75, denied: 77 } as const;
+export const Exit = { no: 1, usage: 64, unavailable: 69, internal: 70, lockLost: 75, denied: 77 } as const;
 
 /** Ends the command with one line on stderr. */
 export class CommandError extends Error {

@@ -1,19 +1,21 @@
 import { randomBytes } from "node:crypto";
 import type { Log } from "../telemetry/log.js";
 import type { Metrics } from "../telemetry/metrics.js";
-import { checkBacklog, claimsLocks, Probation } from "./admission.js";
+import { checkBacklog, listsGrants, ProvisionalStreams } from "./admission.js";
 import type { Caller } from "./calls.js";
+import type { Clock } from "./clock.js";
 import type { Peer } from "./frame.js";
 import { Hold, type HoldOptions, type HoldPeer } from "./hold.js";
 import { type Limits, overLimit } from "./limits.js";
 import { checkNamespace } from "./names.js";
 import { Namespace } from "./namespace.js";
+import type { InputOf, OperationName, ResultOf } from "./operations.js";
 import { type Refusal, shuttingDown } from "./refusal.js";
 import type { LockRequest } from "./request-table.js";
+import { Semaphore } from "./semaphore.js";
 import type { Session } from "./session.js";
-import type { Operation, Store, Subject } from "./store.js";
+import type { Store } from "./store.js";
 import type { Proposal } from "./terms.js";
-import { Turnstile } from "./turnstile.js";
 
 const TIDY_INTERVAL_MS = 250;
 const RETIRE_IDLE_NAMESPACE_MS = 60_000;
@@ -22,6 +24,7 @@ const HOLD_DRAIN_MS = 2_000;
 
 export interface CoordinatorOptions {
   store: Store;
+  clock: Clock;
   log: Log;
   metrics: Metrics;
   limits: Limits;
@@ -34,19 +37,22 @@ export class Coordinator implements Caller {
   readonly #namespaces = new Map<string, Namespace>();
   readonly #leaseSessions = new Set<Session>();
   readonly #holds = new Set<Hold>();
-  readonly #tidyTimer = setInterval(() => this.#tidy(), TIDY_INTERVAL_MS);
-  readonly #probation = new Probation();
+  readonly #provisional = new ProvisionalStreams();
   readonly #backlogs = { size: 0 };
-  readonly #largeOpens = { holders: new Turnstile(250), others: new Turnstile(3_000) };
-  readonly #listings = new Turnstile(250);
+  readonly #largeOpens: { holders: Semaphore; others: Semaphore };
+  readonly #listings: Semaphore;
   readonly #underWay = { unaryCalls: 0, workCalls: 0 };
+  #cancelTidy: () => void;
   #lastRoute = 0;
   #draining = false;
   #onHoldsGone: (() => void) | undefined;
 
   constructor(private readonly options: CoordinatorOptions) {
     options.store.onHint(this.#id, (namespace) => this.#namespaces.get(namespace)?.sweep());
-    const { metrics } = options;
+    const { metrics, clock } = options;
+    this.#largeOpens = { holders: new Semaphore(clock, 250), others: new Semaphore(clock, 3_000) };
+    this.#listings = new Semaphore(clock, 250);
+    this.#cancelTidy = clock.after(TIDY_INTERVAL_MS, () => this.#tidy());
     const recovering = () => [...this.#namespaces.values()].filter((namespace) => namespace.recovering).length;
     metrics.gauge("streams", "Open Lease and Hold streams.", () => this.#leaseSessions.size + this.#holds.size);
     metrics.gauge("backlog", "Commands that wait for Redis.", () => this.#backlogs.size);
@@ -60,17 +66,21 @@ export class Coordinator implements Caller {
     return this.options.limits;
   }
 
+  get clock(): Clock {
+    return this.options.clock;
+  }
+
   openLease(namespace: string, peer: Peer, proposal: Proposal, requests: LockRequest[]): Session {
     const backlogged = checkBacklog(this.limits, this.#backlogs.size, requests);
     if (backlogged) throw backlogged;
     const full = this.#checkRoom(namespace);
-    if (full && !claimsLocks(requests)) throw full;
+    if (full && !listsGrants(requests)) throw full;
     const end = (refusal?: Refusal) => {
       this.#leaseSessions.delete(session);
-      this.#probation.forget(session);
+      this.#provisional.forget(session);
       peer.end(refusal);
     };
-    const send = full ? this.#probation.watch(peer, () => session, requests, full) : peer.send;
+    const send = full ? this.#provisional.watch(peer, () => session, requests, full) : peer.send;
     const session: Session = this.#within(namespace, (host) => host.open({ send, end }, proposal, requests));
     this.#leaseSessions.add(session);
     return session;
@@ -89,20 +99,24 @@ export class Coordinator implements Caller {
     return hold;
   }
 
-  async call<Result>(namespace: string, subject: Subject, operation: Operation): Promise<Result> {
+  async call<Name extends OperationName>(namespace: string, name: Name, input: InputOf<Name>): Promise<ResultOf<Name>> {
     const full = this.#checkNamespaceRoom(namespace);
     if (full) throw full;
-    return await this.#counted("workCalls", () => this.#within(namespace, (host) => host.call(subject, operation)));
+    return await this.#counted("workCalls", () => this.#within(namespace, (host) => host.call(name, input)));
   }
 
-  async read<Result>(namespace: string, subject: Subject, operation: Operation): Promise<Result | undefined> {
+  async read<Name extends OperationName>(
+    namespace: string,
+    name: Name,
+    input: InputOf<Name>,
+  ): Promise<ResultOf<Name> | undefined> {
     const full = this.#checkNamespaceRoom(namespace);
     return await this.#counted("unaryCalls", () =>
-      this.#listings.pass(async () => {
+      this.#listings.run(async () => {
         // Looking into an unused namespace takes no slot, and leaves no key.
         if (!this.#namespaces.has(namespace) && !(await this.options.store.exists(namespace))) return undefined;
         if (full) throw full;
-        return await this.#within(namespace, (host) => host.call<Result>(subject, operation));
+        return await this.#within(namespace, (host) => host.call(name, input));
       }),
     );
   }
@@ -115,11 +129,11 @@ export class Coordinator implements Caller {
     if (this.#holds.size > 0) {
       await new Promise<void>((resolve) => {
         this.#onHoldsGone = resolve;
-        setTimeout(resolve, HOLD_DRAIN_MS).unref();
+        this.clock.after(HOLD_DRAIN_MS, resolve);
       });
     }
     for (const hold of this.#holds) hold.end(shuttingDown());
-    clearInterval(this.#tidyTimer);
+    this.#cancelTidy();
     await Promise.all([...this.#namespaces.values()].map((namespace) => namespace.stop()));
   }
 
@@ -171,7 +185,8 @@ export class Coordinator implements Caller {
   }
 
   #tidy(): void {
-    const now = performance.now();
+    this.#cancelTidy = this.clock.after(TIDY_INTERVAL_MS, () => this.#tidy());
+    const now = this.clock.now();
     let rank = 0;
     for (const namespace of this.#namespaces.values()) {
       for (const session of namespace.sessions) session.endIfSilent(now);

@@ -1,24 +1,29 @@
+import type { Clock } from "./clock.js";
+
 /** Rings once, at the earliest of the times that it has been given since it last rang. */
 export class EarliestTimer {
-  #timer: NodeJS.Timeout | undefined;
+  #cancel: (() => void) | undefined;
   #at = Number.POSITIVE_INFINITY;
 
-  constructor(private readonly ring: () => void) {}
+  constructor(
+    private readonly clock: Clock,
+    private readonly ring: () => void,
+  ) {}
 
   within(ms: number): void {
-    const at = performance.now() + ms;
+    const at = this.clock.now() + ms;
     if (at >= this.#at - 1) return;
-    clearTimeout(this.#timer);
+    this.#cancel?.();
     this.#at = at;
-    this.#timer = setTimeout(() => {
+    this.#cancel = this.clock.after(ms, () => {
       this.#at = Number.POSITIVE_INFINITY;
       this.ring();
-    }, ms);
+    });
   }
 
   /** For good. */
   stop(): void {
-    clearTimeout(this.#timer);
+    this.#cancel?.();
     this.#at = Number.NEGATIVE_INFINITY;
   }
 }

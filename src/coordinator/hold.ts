@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import type { Frame, Peer } from "./frame.js";
-import { checkKind, type Kind } from "./kind.js";
+import { checkKind, type Kind, SPENT_MAX_HOLD_MS } from "./kind.js";
 import { checkName } from "./names.js";
 import type { Namespace } from "./namespace.js";
 import { dropped, type Reason, Refusal, recovering } from "./refusal.js";
@@ -13,7 +13,7 @@ const RESUME_INTERVAL_MS = 100;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const REQUEST_ID = 1;
 /** Ends of a session that say nothing of the lock. An expired lease may only have been evicted. */
-const RESUMABLE: Reason[] = ["STORE_UNAVAILABLE", "RECOVERING", "LEASE_EXPIRED", "STREAM_SUPERSEDED"];
+const RESUMABLE: Reason[] = ["STORE_UNAVAILABLE", "RECOVERING", "LEASE_EXPIRED", "STREAM_SUPERSEDED", "INTERNAL"];
 
 export interface HoldOptions {
   name: string;
@@ -47,14 +47,14 @@ export class Hold {
   #recoveryEndsAt = 0;
   #keepAlives = 0;
   #renewals = 0;
-  #heardAt = performance.now();
+  #heardAt: number;
   #renewedAt = 0;
   #waitOver = false;
   #state: "active" | "releasing" | "ended" = "active";
   /** Why the client is told that the stream ends, once the release has been applied. */
   #outcome: Refusal | undefined;
-  #resumeTimer: NodeJS.Timeout | undefined;
-  #waitTimer: NodeJS.Timeout | undefined;
+  #cancelResume: (() => void) | undefined;
+  #cancelWait: (() => void) | undefined;
 
   constructor(
     private readonly namespace: Namespace,
@@ -70,8 +70,9 @@ export class Hold {
     const ttlMs = options.ttlMs ?? defaultTtlMs(namespace.maxTtlMs);
     const graceMs = options.graceMs ?? Math.min(DEFAULT_GRACE_MS, ttlMs);
     this.#proposal = { secret: randomBytes(16), stream: 0, ttlMs, graceMs, owner };
+    this.#heardAt = this.#now();
     this.#open();
-    if (waitMs) this.#waitTimer = setTimeout(() => this.#endWait(), waitMs);
+    if (waitMs) this.#cancelWait = namespace.clock.after(waitMs, () => this.#endWait());
   }
 
   get granted(): boolean {
@@ -80,7 +81,7 @@ export class Hold {
 
   keepAlive(): void {
     if (this.#state !== "active") return;
-    this.#heardAt = performance.now();
+    this.#heardAt = this.#now();
     this.#keepAlives++;
     if (this.#opened) this.#session?.keepAlive(this.#keepAlives);
   }
@@ -105,11 +106,15 @@ export class Hold {
     if (this.#state === "ended") return;
     const abandonWait = this.#state === "active" && !this.granted;
     this.#state = "ended";
-    clearTimeout(this.#resumeTimer);
-    clearTimeout(this.#waitTimer);
+    this.#cancelResume?.();
+    this.#cancelWait?.();
     if (abandonWait) this.#session?.close();
     this.#session?.end(refusal);
     this.peer.end(refusal);
+  }
+
+  #now(): number {
+    return this.namespace.clock.now();
   }
 
   #open(): void {
@@ -126,7 +131,10 @@ export class Hold {
   #kindNow(): Kind | undefined {
     const { kind } = this.options;
     if (kind?.maxHoldMs === undefined || !this.granted) return kind;
-    return { ...kind, maxHoldMs: Math.max(1, Math.ceil(kind.maxHoldMs - (performance.now() - this.#grantedAt))) };
+    return {
+      ...kind,
+      maxHoldMs: Math.max(SPENT_MAX_HOLD_MS, Math.ceil(kind.maxHoldMs - (this.#now() - this.#grantedAt))),
+    };
   }
 
   #receive(frame: Frame): void {
@@ -141,7 +149,7 @@ export class Hold {
       this.release(refusal);
       return;
     }
-    if (frame.opened || frame.renewed > 0) this.#renewedAt = performance.now();
+    if (frame.opened || frame.renewed > 0) this.#renewedAt = this.#now();
     this.#terms = frame.opened ?? this.#terms;
     const terms = this.#terms as Terms;
     if (this.#state === "active") this.#report(frame, terms);
@@ -158,10 +166,10 @@ export class Hold {
   }
 
   #report({ granted: [granted], queued: [queued] }: Frame, terms: Terms): void {
-    if (queued) this.#recoveryEndsAt = performance.now() + queued.recoveryMs;
+    if (queued) this.#recoveryEndsAt = this.#now() + queued.recoveryMs;
     if (granted && !this.granted) {
       this.#token = granted.token;
-      this.#grantedAt = performance.now();
+      this.#grantedAt = this.#now();
       this.peer.granted(terms, granted.token);
     } else if (queued && !this.#queued) {
       this.#queued = true;
@@ -175,13 +183,13 @@ export class Hold {
     if (this.#state === "ended") return;
     if (!refusal || this.#outcome) this.end(this.#outcome);
     else if (!this.#mayResume(refusal)) this.end(refusal);
-    else this.#resumeTimer = setTimeout(() => this.#open(), RESUME_INTERVAL_MS);
+    else this.#cancelResume = this.namespace.clock.after(RESUME_INTERVAL_MS, () => this.#open());
   }
 
   #mayResume({ reason }: Refusal): boolean {
     // A TTL after its last renewal a grant may have passed on, and reclaiming it in a recovery could oust its successor.
     const aliveAt = this.granted ? Math.min(this.#heardAt, this.#renewedAt) : this.#heardAt;
-    const lapsed = performance.now() - aliveAt > (this.#proposal.ttlMs as number);
+    const lapsed = this.#now() - aliveAt > (this.#proposal.ttlMs as number);
     // Before its first answer the client knows no interval to send keepalives at, so it cannot be kept waiting.
     return RESUMABLE.includes(reason) && !lapsed && (this.granted || (this.#queued && !this.#waitOver));
   }
@@ -190,7 +198,7 @@ export class Hold {
   #endWait(): void {
     this.#waitOver = true;
     if (this.granted || !this.#opened) return;
-    const recoveryMs = Math.ceil(this.#recoveryEndsAt - performance.now());
+    const recoveryMs = Math.ceil(this.#recoveryEndsAt - this.#now());
     this.release(
       recoveryMs > 0
         ? recovering("Redis may have lost data", recoveryMs, recoveryMs)

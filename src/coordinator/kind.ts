@@ -4,6 +4,8 @@ import { invalid, Refusal } from "./refusal.js";
 const MOST_NAMES = 64;
 const MOST_VALUE_BYTES = 1_024;
 const HIGHEST_LIMIT = 2 ** 31 - 1;
+/** What a resume gives for a maximum hold of which nothing is left. */
+export const SPENT_MAX_HOLD_MS = 1;
 export const YEAR_MS = 366 * 24 * 3_600_000;
 
 /** What makes a request more than one exclusive lock: the protocol's `LockOptions`. */
@@ -29,7 +31,7 @@ export function checkKind({ also, shared, limit, weight, maxHoldMs, value }: Kin
   return also.map((name) => checkName(name)).find(Boolean);
 }
 
-/** As Lua takes it: no name twice, and weight 0 for an exclusive lock. */
+/** As it is stored: no name twice, and weight 0 for an exclusive lock. */
 export function kindAsJson(name: string, kind: Kind | undefined): string {
   if (!kind) return "";
   const { shared, limit, maxHoldMs = 0, value } = kind;

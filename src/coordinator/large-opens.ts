@@ -1,18 +1,21 @@
+import { listsGrants } from "./admission.js";
 import { BATCH_COMMANDS, type Backlog, sizeOf } from "./backlog.js";
+import { type Clock, sleep } from "./clock.js";
+import type { Semaphore } from "./semaphore.js";
 import type { Session } from "./session.js";
-import type { Command, Run } from "./store.js";
-import type { Turnstile } from "./turnstile.js";
+import type { Batch, Command } from "./store.js";
 
-type Open = Command & { 0: "open" };
+type Open = Command & { type: "open" };
 
 export interface LargeOpenContext {
+  clock: Clock;
   /** The size of all the namespaces' backlogs. */
   backlogs: { size: number };
-  largeOpens: { holders: Turnstile; others: Turnstile };
+  largeOpens: { holders: Semaphore; others: Semaphore };
 }
 
 export function isLargeOpen(command: Command): command is Open {
-  return command[0] === "open" && command[4].length > BATCH_COMMANDS;
+  return command.type === "open" && command.requests.length > BATCH_COMMANDS;
 }
 
 /** An open cannot be split among batches, and all namespaces share Redis's one thread. So large ones take turns. */
@@ -31,30 +34,30 @@ export class LargeOpens {
   }
 
   async submit(session: Session, command: Open): Promise<void> {
-    const { backlogs, largeOpens } = this.context;
-    const holder = command[4].some(([, , , token]) => token > 0);
+    const { backlogs, largeOpens, clock } = this.context;
+    const holder = listsGrants(command.requests);
     this.backlog.block(session);
     backlogs.size += sizeOf(command);
-    await (holder ? largeOpens.holders : largeOpens.others).pass(async () => {
+    await (holder ? largeOpens.holders : largeOpens.others).run(async () => {
       if (this.#abandoned) return;
       if (session.ended && !session.closing) return this.backlog.discard(session);
-      const start = performance.now();
+      const start = clock.now();
       await new Promise<void>((done) => {
         this.#ready.push({ session, command, done });
         this.onReady();
       });
       // Redis gets as long again for everyone else, and for the clean-up that such leases bring.
-      if (!holder) await new Promise((resolve) => setTimeout(resolve, performance.now() - start).unref());
+      if (!holder) await sleep(clock, clock.now() - start);
     });
     backlogs.size -= sizeOf(command);
   }
 
-  /** Adds one to a batch's runs, if any is ready. Returns what to call once the batch has been tried. */
-  addTo(runs: Run[]): (() => void) | undefined {
+  /** Adds one to a batch, if any is ready. Returns what to call once the batch has been tried. */
+  addTo(batch: Batch): (() => void) | undefined {
     const next = this.#ready.shift();
     if (!next) return undefined;
     const { session, command, done } = next;
-    runs.push([session.handle, session.leaseId, session.stream, [command]]);
+    batch.commands.push({ sender: session, command });
     this.backlog.unblock(session);
     return done;
   }

@@ -1,37 +1,19 @@
-// Turns what Redis reports into metrics and log lines.
-
 import type { Log } from "../telemetry/log.js";
 import type { Metrics } from "../telemetry/metrics.js";
-import type { Batch, BatchResult, CallResult } from "./store.js";
+import type { Counts } from "./store.js";
 
-export function measureBatch(
+/** Turns what Redis has counted into metrics and log lines. */
+export function recordCounts(
   { metrics, log }: { metrics: Metrics; log: Log },
-  { namespace, runs }: Batch,
-  { events }: BatchResult,
-  startedAt: number,
+  namespace: string,
+  counts: Counts,
 ): void {
-  metrics.redisLatency.observe((performance.now() - startedAt) / 1_000);
-  let size = 0;
-  for (const run of runs) for (const [, first] of run[3]) size += Array.isArray(first) ? first.length : 1;
-  if (size > 0) metrics.batchSize.observe(size);
-
-  let lost: Record<string, number> | undefined;
-  for (let i = 0; i < events.length; i += 4) {
-    // No session has the handle 0.
-    if (events[i + 1] !== 0) continue;
-    const [kind, reason] = (events[i] as string).split(/_(.*)/) as [string, string];
-    if (kind === "takeover") metrics.takeovers.inc();
-    else {
-      metrics.losses.inc({ reason });
-      lost = { ...lost, [reason]: (lost?.[reason] ?? 0) + 1 };
-    }
-  }
-  if (lost) log.info({ namespace, lost }, "grants were lost");
-}
-
-export function measureCall(metrics: Metrics, { counts }: CallResult): void {
-  for (const [metric, byLabel] of Object.entries(counts)) {
+  const { takeovers = 0, ...labelled } = counts;
+  metrics.takeovers.inc(takeovers);
+  for (const [metric, byLabel] of Object.entries(labelled)) {
     for (const [label, count] of Object.entries(byLabel))
-      metrics[metric as keyof typeof counts].labels(label).inc(count);
+      metrics[metric as keyof typeof labelled].labels(label).inc(count);
   }
+  // A revocation has a line of its own, with who asked for it.
+  if (counts.losses && !counts.losses.revoked) log.info({ namespace, lost: counts.losses }, "grants were lost");
 }

@@ -2,17 +2,19 @@ import type { Log } from "../telemetry/log.js";
 import type { Metrics } from "../telemetry/metrics.js";
 import { Backlog } from "./backlog.js";
 import { resultOf } from "./calls.js";
+import type { Clock } from "./clock.js";
 import { EarliestTimer } from "./earliest-timer.js";
 import type { Peer } from "./frame.js";
 import { isLargeOpen, type LargeOpenContext, LargeOpens } from "./large-opens.js";
 import type { Limits } from "./limits.js";
-import { measureBatch, measureCall } from "./measures.js";
+import { recordCounts } from "./measures.js";
+import type { InputOf, OperationName, ResultOf } from "./operations.js";
 import { Refusal, recovering } from "./refusal.js";
 import type { LockRequest } from "./request-table.js";
+import { Semaphore } from "./semaphore.js";
 import { Session, type SessionHost } from "./session.js";
-import type { Batch, BatchResult, Command, EventKind, Operation, Store, Subject } from "./store.js";
+import type { Batch, BatchResult, Command, Store } from "./store.js";
 import type { Proposal } from "./terms.js";
-import { Turnstile } from "./turnstile.js";
 
 /** The longest that a grant waits for its coordinator when the hint is lost. */
 const SWEEP_INTERVAL_MS = 250;
@@ -33,14 +35,15 @@ export interface NamespaceContext extends LargeOpenContext {
 
 /** One namespace's sessions on this coordinator, and the loop that takes their commands to Redis a batch at a time. */
 export class Namespace implements SessionHost {
+  readonly clock: Clock;
   readonly limits: Limits;
   readonly metrics: Metrics;
   recovering = false;
   readonly #sessions = new Map<number, Session>();
   readonly #unflushed = new Set<Session>();
   readonly #awaitingBatch: (() => void)[] = [];
-  readonly #sweepTimer = new EarliestTimer(() => this.sweep());
-  readonly #calls = new Turnstile(250, CALLS_AT_ONCE);
+  readonly #sweepTimer: EarliestTimer;
+  readonly #calls: Semaphore;
   #backlog: Backlog;
   #largeOpens: LargeOpens;
   #lastHandle = 0;
@@ -50,7 +53,7 @@ export class Namespace implements SessionHost {
   #pumping: Promise<void> | undefined;
   #sweepWanted = true;
   #sweptLast = false;
-  #usedAt = performance.now();
+  #usedAt: number;
   #failure = "";
   #stopped = false;
   #leaseless = false;
@@ -60,6 +63,10 @@ export class Namespace implements SessionHost {
     readonly maxTtlMs: number,
     private readonly context: NamespaceContext,
   ) {
+    this.clock = context.clock;
+    this.#usedAt = this.clock.now();
+    this.#sweepTimer = new EarliestTimer(this.clock, () => this.sweep());
+    this.#calls = new Semaphore(this.clock, 250, CALLS_AT_ONCE);
     this.limits = context.limits;
     this.metrics = context.metrics;
     this.#backlog = new Backlog(context.backlogs);
@@ -69,7 +76,7 @@ export class Namespace implements SessionHost {
 
   /** For how long neither this coordinator nor Redis has had a lease here. */
   get idleMs(): number {
-    return this.#sessions.size > 0 ? 0 : performance.now() - this.#usedAt;
+    return this.#sessions.size > 0 ? 0 : this.clock.now() - this.#usedAt;
   }
 
   /** Whether Redis has said that it has no lease here, and nothing is on its way. */
@@ -117,16 +124,19 @@ export class Namespace implements SessionHost {
   }
 
   /** Runs one operation beside the batches. Rejects with a `Refusal`. */
-  async call<Result>(subject: Subject, operation: Operation): Promise<Result> {
+  async call<Name extends OperationName>(name: Name, input: InputOf<Name>): Promise<ResultOf<Name>> {
     await this.settle();
-    const reply = await this.#calls.pass(() => {
+    const reply = await this.#calls.run(() => {
       const known = { namespace: this.name, epoch: this.#epoch, lastToken: this.#lastToken, maxTtlMs: this.maxTtlMs };
-      return this.context.store.call(subject, { ...operation, ...known });
+      return this.context.store.call({ name, input, ...known }).catch((error) => {
+        if (error.reason === "INTERNAL") this.#logFailure(error);
+        throw error;
+      });
     });
     // Not the epoch: only a batch may move to a new one, since every session must then resume.
     this.#lastToken = Math.max(this.#lastToken, reply.lastToken);
-    this.#usedAt = performance.now();
-    measureCall(this.metrics, reply);
+    this.#usedAt = this.clock.now();
+    if (reply.counts) recordCounts(this.context, this.name, reply.counts);
     return resultOf(reply, this.limits);
   }
 
@@ -170,13 +180,15 @@ export class Namespace implements SessionHost {
   /** Resolves with undefined if the batch failed. */
   async #send(batch: Batch): Promise<BatchResult | undefined> {
     // A sweep may have a large lease to end, so the two do not share a batch unless sweeps never stop.
-    const largeOpenDone = batch.sweep && !this.#sweptLast ? undefined : this.#largeOpens.addTo(batch.runs);
+    const largeOpenDone = batch.sweep && !this.#sweptLast ? undefined : this.#largeOpens.addTo(batch);
     this.#sweptLast = batch.sweep;
     let result: BatchResult | undefined;
     try {
-      const startedAt = performance.now();
+      const startedAt = this.clock.now();
       result = await this.context.store.apply(batch);
-      measureBatch(this.context, batch, result, startedAt);
+      this.metrics.redisLatency.observe((this.clock.now() - startedAt) / 1_000);
+      if (batch.commands.length > 0) this.metrics.batchSize.observe(batch.commands.length);
+      if (result.counts) recordCounts(this.context, this.name, result.counts);
       this.#takeNote(result);
     } catch (error) {
       this.#fail(error);
@@ -199,7 +211,7 @@ export class Namespace implements SessionHost {
       maxLeases: this.limits.leases,
       maxWaiters: this.limits.waitersPerLock,
       sweep,
-      runs: this.#backlog.take(),
+      commands: this.#backlog.take(),
     };
   }
 
@@ -215,19 +227,15 @@ export class Namespace implements SessionHost {
     this.#epoch = result.epoch;
     this.#lastToken = Math.max(this.#lastToken, result.lastToken);
     this.#failure = "";
-    if (nextSweepMs >= 0 || recoveryMs > 0 || result.hasMemos) this.#usedAt = performance.now();
+    if (nextSweepMs >= 0 || recoveryMs > 0 || result.hasTtlValues) this.#usedAt = this.clock.now();
     this.#leaseless = nextSweepMs < 0;
     this.#sweepTimer.within(this.#leaseless ? VACANT_SWEEP_INTERVAL_MS : Math.min(nextSweepMs, SWEEP_INTERVAL_MS));
     if (!result.applied) this.#restart(recovering(cause, recoveryMs, result.silenceMs));
   }
 
   #deliver(result: BatchResult): void {
-    const { events } = result;
     try {
-      for (let i = 0; i < events.length; i += 4) {
-        const session = this.#sessions.get(events[i + 1] as number);
-        session?.receive(events[i] as EventKind, events[i + 2] as number, events[i + 3] as number, result);
-      }
+      for (const event of result.events) this.#sessions.get(event.handle)?.receive(event, result);
     } catch (error) {
       this.#fail(error);
     }
@@ -238,13 +246,19 @@ export class Namespace implements SessionHost {
     const expected = error instanceof Refusal;
     const refusal = expected ? error : new Refusal("INTERNAL", "the coordinator failed; see its log");
     if (!expected) this.context.log.error({ namespace: this.name, err: error }, "a batch failed");
-    else if (refusal.message !== this.#failure) this.context.log.warn({ namespace: this.name }, refusal.message);
-    this.#failure = refusal.message;
+    else this.#logFailure(refusal);
     this.#leaseless = false;
     // The highest token seen must outlast an outage, however long.
-    if (this.#epoch !== 0) this.#usedAt = performance.now();
+    if (this.#epoch !== 0) this.#usedAt = this.clock.now();
     this.#restart(refusal);
     this.#sweepTimer.within(RETRY_INTERVAL_MS);
+  }
+
+  /** Once, until a batch has succeeded. */
+  #logFailure({ reason, message }: Refusal): void {
+    if (message !== this.#failure)
+      this.context.log[reason === "INTERNAL" ? "error" : "warn"]({ namespace: this.name }, message);
+    this.#failure = message;
   }
 
   /** Any session may have missed a grant, so all of them must resume. */

@@ -1,4 +1,5 @@
 import type { Metrics } from "../telemetry/metrics.js";
+import type { Clock } from "./clock.js";
 import { checkKind, type Kind, kindAsJson } from "./kind.js";
 import { type Limits, overLimit } from "./limits.js";
 import { checkName } from "./names.js";
@@ -36,6 +37,7 @@ export class RequestTable {
   constructor(
     private readonly limits: Limits,
     private readonly metrics: Metrics,
+    private readonly clock: Clock,
   ) {}
 
   /** Each name of a request counts. */
@@ -63,7 +65,7 @@ export class RequestTable {
     // A resume lists every request in one frame, so a lease must never outgrow one.
     if (this.#bytes + bytes > this.limits.frameBytes * 0.75) return overLimit(this.limits, "frameBytes");
     const granted = token !== undefined;
-    this.#entries.set(id, { bytes, names, granted, since: granted ? Number.NaN : performance.now() });
+    this.#entries.set(id, { bytes, names, granted, since: granted ? Number.NaN : this.clock.now() });
     this.#bytes += bytes;
     this.#names += names;
     if (granted) this.#grants++;
@@ -74,7 +76,7 @@ export class RequestTable {
   granted(id: number): boolean {
     const entry = this.#entries.get(id);
     if (entry && !entry.granted) {
-      const now = performance.now();
+      const now = this.clock.now();
       this.metrics.waits.observe((now - entry.since) / 1_000);
       entry.granted = true;
       entry.since = now;
@@ -109,7 +111,7 @@ export class RequestTable {
     const entry = this.#entries.get(id);
     if (!entry) return;
     if (entry.granted) this.#grants--;
-    if (entry.granted && entry.since > 0) this.metrics.holds.observe((performance.now() - entry.since) / 1_000);
+    if (entry.granted && entry.since > 0) this.metrics.holds.observe((this.clock.now() - entry.since) / 1_000);
     this.#bytes -= entry.bytes;
     this.#names -= entry.names;
     this.#entries.delete(id);

@@ -1,8 +1,7 @@
 import type { Caller } from "./calls.js";
-import type { RequestState } from "./lock-state.js";
-import { checkName } from "./names.js";
+import { requireName } from "./names.js";
+import type { RequestState } from "./operations.js";
 import { invalid } from "./refusal.js";
-import { fromLua, type LuaList } from "./store.js";
 
 const MOST_TOKENS = 1_000;
 
@@ -16,22 +15,15 @@ export async function revoke(
   requireName(name);
   if (tokens.length < 1 || tokens.length > MOST_TOKENS)
     throw invalid(`give 1 to ${MOST_TOKENS} tokens, not ${tokens.length}`);
-  const operation = { operation: "revoke", name, tokens: [...new Set(tokens)].filter(isPossible).map(String) };
-  return fromLua((await caller.call<{ revoked: LuaList<RequestState> }>(namespace, "locks", operation)).revoked);
+  return (await caller.call(namespace, "revoke", { name, tokens: [...new Set(tokens)].filter(isPossible) })).revoked;
 }
 
 export async function isCurrent(caller: Caller, namespace: string, name: string, token: bigint): Promise<boolean> {
   requireName(name);
   if (!isPossible(token)) return false;
-  const operation = { operation: "check", name, token: String(token) };
-  return (await caller.read<{ current: boolean }>(namespace, "locks", operation))?.current ?? false;
+  return (await caller.read(namespace, "checkToken", { name, token }))?.current ?? false;
 }
 
 function isPossible(token: bigint): boolean {
   return token > 0n && token < 2n ** 53n;
-}
-
-function requireName(name: string): void {
-  const refusal = checkName(name);
-  if (refusal) throw refusal;
 }

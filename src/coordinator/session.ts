@@ -1,19 +1,20 @@
 import type { Metrics } from "../telemetry/metrics.js";
-import type { Sender } from "./backlog.js";
+import type { Source } from "./backlog.js";
+import type { Clock } from "./clock.js";
 import { Frame, type Peer } from "./frame.js";
-import { kindAsJson, otherLimit } from "./kind.js";
+import { otherLimit } from "./kind.js";
 import { type Limits, overLimit } from "./limits.js";
 import { dropped, expired, Refusal, recovering, storeFull, violation } from "./refusal.js";
 import { type LockRequest, RequestTable } from "./request-table.js";
-import type { BatchResult, Command, EventKind, ListedRequest } from "./store.js";
+import type { BatchResult, Command, StreamEvent } from "./store.js";
 import { agreeTerms, type Proposal, type Terms } from "./terms.js";
 
 /** Roughly what a refusal or a release takes while it waits in a frame. */
 const ANSWER_BYTES = 64;
-const REVOCATION_CAUSES = ["an operator revoked it", "its maximum hold ran out"];
 
 /** What a session needs of its namespace. */
 export interface SessionHost {
+  readonly clock: Clock;
   readonly maxTtlMs: number;
   readonly limits: Limits;
   readonly metrics: Metrics;
@@ -31,7 +32,7 @@ export interface SessionHost {
  * A session never repairs doubt. If a batch fails or Redis forgets, it ends, and the client's resume settles what is
  * held. Methods throw a `Refusal` for a message out of order, and the caller then ends the session.
  */
-export class Session implements Sender {
+export class Session implements Source {
   readonly leaseId: string;
   readonly stream: number;
   readonly #terms: Terms;
@@ -40,7 +41,7 @@ export class Session implements Sender {
   #closing = false;
   /** Whether the client has shown that it knows this stream to be the lease's. */
   #confirmed: boolean;
-  #heardAt = performance.now();
+  #heardAt: number;
   #frame: Frame | undefined;
 
   constructor(
@@ -50,16 +51,19 @@ export class Session implements Sender {
     proposal: Proposal,
     requests: LockRequest[],
   ) {
-    const claims = requests.filter((request) => request.token !== undefined);
-    this.#terms = agreeTerms(proposal, host.maxTtlMs, claims.length > 0);
+    const grants = requests.filter((request) => request.token !== undefined);
+    this.#terms = agreeTerms(proposal, host.maxTtlMs, grants.length > 0);
     this.leaseId = this.#terms.leaseId;
     this.stream = proposal.stream;
-    this.#confirmed = claims.length === 0;
-    this.#requests = new RequestTable(host.limits, host.metrics);
+    this.#confirmed = grants.length === 0;
+    this.#requests = new RequestTable(host.limits, host.metrics, host.clock);
+    this.#heardAt = host.clock.now();
 
     const waits = requests.filter((request) => request.token === undefined);
-    const listed = [...claims.map((claim) => this.#listClaim(claim)), ...waits.flatMap((wait) => this.#listWait(wait))];
-    host.submit(this, ["open", this.#terms.ttlMs, this.#terms.graceMs, JSON.stringify(proposal.owner), listed]);
+    for (const grant of grants) this.#addGrant(grant);
+    const listed = [...grants, ...waits.filter((wait) => this.#addWait(wait))];
+    const { ttlMs, graceMs } = this.#terms;
+    host.submit(this, { type: "open", ttlMs, graceMs, owner: proposal.owner, requests: listed });
   }
 
   get requestCount(): number {
@@ -85,25 +89,18 @@ export class Session implements Sender {
     const refusal = shed ? overLimit(this.host.limits, "backlog") : this.#requests.add(request);
     if (refusal) this.host.metrics.refusals.labels(refusal.reason).inc();
     if (refusal) this.#answerAtOnce().refused.push({ id: request.id, refusal });
-    else
-      this.#submit([
-        "acquire",
-        [String(request.id)],
-        [request.name],
-        request.noWait,
-        kindAsJson(request.name, request.kind),
-      ]);
+    else this.#submit({ type: "acquire", request });
   }
 
   release(id: number): void {
     if (!this.#requests.has(id)) this.#answerAtOnce().released.push(id);
-    else if (this.#requests.startRelease(id)) this.#submit(["release", [String(id)]]);
+    else if (this.#requests.startRelease(id)) this.#submit({ type: "release", id });
   }
 
   keepAlive(number: number): void {
     if (this.#state === "opening") throw violation("keep_alive came before opened was sent");
-    this.confirm(performance.now());
-    this.#submit(["keep_alive", number]);
+    this.confirm(this.host.clock.now());
+    this.#submit({ type: "keep_alive", number });
   }
 
   confirm(heardAt: number): void {
@@ -112,7 +109,7 @@ export class Session implements Sender {
   }
 
   close(): void {
-    this.#submit(["close"]);
+    this.#submit({ type: "close" });
     this.#closing = true;
   }
 
@@ -120,8 +117,8 @@ export class Session implements Sender {
   drop(): void {
     if (this.#state === "ended" || this.#closing) return;
     // After an overdue keepalive the path may have gone dark first, and then the holder has not seen this end.
-    const overdue = performance.now() - this.#heardAt > this.#terms.keepAliveMs * 1.1 + 25;
-    if (this.#confirmed && !overdue) this.#submit(["drop"]);
+    const overdue = this.host.clock.now() - this.#heardAt > this.#terms.keepAliveMs * 1.1 + 25;
+    if (this.#confirmed && !overdue) this.#submit({ type: "drop" });
     this.end(dropped());
   }
 
@@ -148,19 +145,19 @@ export class Session implements Sender {
     this.peer.send(frame);
   }
 
-  receive(kind: EventKind, id: number, value: number, { recoveryMs, cause }: BatchResult): void {
-    switch (kind) {
+  receive(event: StreamEvent, { recoveryMs, cause }: BatchResult): void {
+    switch (event.type) {
       case "granted":
-        if (this.#requests.granted(id)) this.#outgoing().granted.push({ id, token: value });
+        if (this.#requests.granted(event.id)) this.#outgoing().granted.push(event);
         break;
       case "released":
-        this.#outgoing().released.push(...this.#requests.finishReleases(value));
+        this.#outgoing().released.push(...this.#requests.finishReleases(event.count));
         break;
       case "queued":
-        this.#outgoing().queued.push({ id, position: value, recoveryMs });
+        this.#outgoing().queued.push({ id: event.id, position: event.position, recoveryMs });
         break;
       case "renewed":
-        this.#outgoing().renewed = id;
+        this.#outgoing().renewed = event.number;
         break;
       case "opened":
         this.#state = "open";
@@ -182,43 +179,44 @@ export class Session implements Sender {
         this.end(overLimit(this.host.limits, "leases"));
         break;
       case "busy":
-        this.#refuse(id, new Refusal("LOCK_BUSY", "the lock is held"));
+        this.#refuse(event.id, new Refusal("LOCK_BUSY", "the lock is held"));
         break;
       case "lost":
-        this.#refuse(id, new Refusal("LOCK_LOST", "the grant ended before the lease was resumed"));
+        this.#refuse(event.id, new Refusal("LOCK_LOST", "the grant ended before the lease was resumed"));
         break;
       case "recovering":
-        this.#refuse(id, recovering(cause, recoveryMs, recoveryMs));
+        this.#refuse(event.id, recovering(cause, recoveryMs, recoveryMs));
         break;
       case "crowded":
-        this.#refuse(id, overLimit(this.host.limits, "waitersPerLock"));
+        this.#refuse(event.id, overLimit(this.host.limits, "waitersPerLock"));
         break;
       case "full":
-        this.#refuse(id, storeFull());
+        this.#refuse(event.id, storeFull());
         break;
       case "other_limit":
-        this.#refuse(id, otherLimit(value));
+        this.#refuse(event.id, otherLimit(event.limit));
         break;
-      case "revoked":
-        if (this.#requests.has(id)) this.#outgoing().revoked.push({ id, message: REVOCATION_CAUSES[value] as string });
+      case "revoked": {
+        const message = event.byMaxHold ? "its maximum hold ran out" : "an operator revoked it";
+        if (this.#requests.has(event.id)) this.#outgoing().revoked.push({ id: event.id, message });
         break;
+      }
     }
   }
 
-  /** Leaving a claim out would free it before its holder knew, so a bad one refuses the whole open. */
-  #listClaim(claim: LockRequest): ListedRequest {
-    const { token = 0 } = claim;
+  /** Leaving a grant out would free it before its holder knew, so a bad one refuses the whole open. */
+  #addGrant(grant: LockRequest): void {
+    const { token = 0 } = grant;
     if (token < 1 || !Number.isSafeInteger(token)) throw new Refusal("INVALID_ARGUMENT", "a token is from 1 to 2^53");
-    const refusal = this.#requests.add(claim);
+    const refusal = this.#requests.add(grant);
     if (refusal) throw refusal;
-    return [String(claim.id), claim.name, false, token, kindAsJson(claim.name, claim.kind)];
   }
 
-  #listWait(wait: LockRequest): ListedRequest[] {
+  /** Returns whether it was added. */
+  #addWait(wait: LockRequest): boolean {
     const refusal = this.#requests.add(wait);
-    if (!refusal) return [[String(wait.id), wait.name, wait.noWait, 0, kindAsJson(wait.name, wait.kind)]];
-    this.#outgoing().refused.push({ id: wait.id, refusal });
-    return [];
+    if (refusal) this.#outgoing().refused.push({ id: wait.id, refusal });
+    return !refusal;
   }
 
   #refuse(id: number, refusal: Refusal): void {

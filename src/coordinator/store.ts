@@ -1,9 +1,14 @@
+import type { Limits } from "./limits.js";
+import type { InputOf, OperationName, ResultOf } from "./operations.js";
+import type { Reason } from "./refusal.js";
+import type { LockRequest } from "./request-table.js";
+
 /** What the coordinator needs of Redis. Every method rejects with a `Refusal` when Redis cannot answer. */
 export interface Store {
   /** After a rejection the batch may have been applied, or may be yet. */
   apply(batch: Batch): Promise<BatchResult>;
   /** The same holds for a call. */
-  call(subject: Subject, call: Call): Promise<CallResult>;
+  call<Name extends OperationName>(call: Call<Name>): Promise<CallResult<Name>>;
   /** Whether the namespace has ever been used. Asking leaves no key. */
   exists(namespace: string): Promise<boolean>;
   /** Calls back, at best effort, when a namespace has grants for this coordinator to collect. */
@@ -16,94 +21,83 @@ export interface Owner {
   label: string;
 }
 
-// Request ids travel as text, since Lua is slow to print numbers.
-export type ListedRequest = [id: string, name: string, noWait: boolean, token: number, kindJson: string];
+/** The stream that a command comes from. Events come back under its handle. */
+export interface Sender {
+  readonly handle: number;
+  readonly leaseId: string;
+  readonly stream: number;
+}
 
 export type Command =
-  | [kind: "open", ttlMs: number, graceMs: number, ownerJson: string, requests: ListedRequest[]]
-  | [kind: "keep_alive", number: number]
-  | [kind: "acquire", ids: string[], names: string[], noWait: boolean, kindJson: string]
-  | [kind: "release", ids: string[]]
-  | [kind: "drop"]
-  | [kind: "close"];
+  | { type: "open"; ttlMs: number; graceMs: number; owner: Owner; requests: LockRequest[] }
+  | { type: "keep_alive"; number: number }
+  | { type: "acquire"; request: LockRequest }
+  | { type: "release"; id: number }
+  | { type: "drop" | "close" };
 
-/** Consecutive commands from one stream. Events come back under its handle. */
-export type Run = [handle: number, leaseId: string, stream: number, commands: Command[]];
-
-export interface Batch {
+/** What the coordinator remembers of a namespace. From it the store can tell that Redis has forgotten something. */
+interface Known {
   namespace: string;
-  /** The epoch in which the runs' leases were opened, or 0 if this coordinator has seen none. */
+  /** The epoch in which its leases were opened, or 0 if it has seen none. */
   epoch: number;
-  /** The highest token that this coordinator has seen here. */
+  /** The highest token that it has seen. */
   lastToken: number;
+  maxTtlMs: number;
+}
+
+export interface Batch extends Known {
   /** Where other coordinators leave grants for these leases. */
   route: string;
-  maxTtlMs: number;
   maxLeases: number;
   maxWaiters: number;
   sweep: boolean;
-  runs: Run[];
+  commands: { sender: Sender; command: Command }[];
 }
 
-export type EventKind =
-  | "opened"
-  | "renewed"
-  | "closed"
-  | "expired"
-  | "superseded"
-  | "too_many_leases"
-  | "granted"
-  | "queued"
-  | "released"
-  | "busy"
-  | "recovering"
-  | "crowded"
-  | "full"
-  | "other_limit"
-  | "revoked"
-  | "lost";
+export type StreamEvent = { handle: number } & (
+  | { type: "opened" | "closed" | "expired" | "superseded" | "too_many_leases" }
+  | { type: "renewed"; number: number }
+  | { type: "granted"; id: number; token: number }
+  | { type: "queued"; id: number; position: number }
+  /** The oldest `count` of the releases under way are done. */
+  | { type: "released"; count: number }
+  | { type: "revoked"; id: number; byMaxHold: boolean }
+  | { type: "busy" | "recovering" | "crowded" | "full" | "lost"; id: number }
+  | { type: "other_limit"; id: number; limit: number }
+);
 
-export interface BatchResult {
-  /** False when the epoch is another one, or in the first second of a recovery. */
-  applied: boolean;
-  epoch: number;
+/** For the metrics of these names, by label. */
+export type Counts = Partial<Record<"losses" | "jobRuns" | "jobItems", Record<string, number>>> & {
+  takeovers?: number;
+};
+
+export interface Reply {
   lastToken: number;
   /** Why the epoch began. */
   cause: string;
-  /** Until requests are answered again. */
-  silenceMs: number;
   /** Until grants resume. */
   recoveryMs: number;
+  counts?: Counts;
+}
+
+export interface BatchResult extends Reply {
+  /** False when the epoch is another one, or in the first second of a recovery. */
+  applied: boolean;
+  epoch: number;
+  /** Until requests are answered again. */
+  silenceMs: number;
   /** Until a sweep has work. Negative if the namespace has no leases. */
   nextSweepMs: number;
   /** Whether a sweep saw values that a later one must remove, such as the counters of sequences. */
-  hasMemos: boolean;
-  /** Four values for each event: its `EventKind`, a handle, a request id or keepalive number, and a token, a
-   * position or a limit. For "released" it is how many of the oldest releases are done, and for "revoked" 1 if the
-   * maximum hold ran out. Events with the handle 0 are for the metrics: "takeover", or "loss_" and a reason. */
-  events: (string | number)[];
+  hasTtlValues: boolean;
+  events: StreamEvent[];
 }
 
-/** A script of operations. See src/redis/lua/store/operations.lua. */
-export type Subject = "locks" | "sequences" | "jobs";
-
-export interface Operation {
-  operation: string;
-  [argument: string]: unknown;
+export interface Call<Name extends OperationName> extends Known {
+  name: Name;
+  input: InputOf<Name>;
 }
 
-export type Call = Operation & Pick<Batch, "namespace" | "epoch" | "lastToken" | "maxTtlMs">;
-
-export interface CallResult extends Pick<BatchResult, "lastToken" | "cause" | "recoveryMs"> {
-  /** With `refused`, a `Reason`, it says why not. */
-  result: { refused?: string; message?: string; limit?: string };
-  /** For the metrics of these names, by label. */
-  counts: Partial<Record<"losses" | "jobRuns" | "jobItems", Record<string, number>>>;
-}
-
-/** Lua's JSON cannot tell an empty list from an empty object. */
-export type LuaList<Entry> = Entry[] | Record<string, never>;
-
-export function fromLua<Entry>(list: LuaList<Entry>): Entry[] {
-  return Array.isArray(list) ? list : [];
+export interface CallResult<Name extends OperationName> extends Reply {
+  result: ResultOf<Name> | { refused: Reason; message?: string; limit?: keyof Limits };
 }

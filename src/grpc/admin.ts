@@ -2,7 +2,6 @@ import { toDuration } from "../../proto/typescript/duration.js";
 import type { AdminServiceServer } from "../../proto/typescript/gen/tenure/v1/admin.js";
 import { inspectLock, listLocks } from "../coordinator/lock-state.js";
 import { isCurrent, revoke } from "../coordinator/revocation.js";
-import { fromLua } from "../coordinator/store.js";
 import { type CallContext, unary } from "./call.js";
 import { toHolder, toLockStatus } from "./messages.js";
 
@@ -18,7 +17,7 @@ export function adminService(context: CallContext): AdminServiceServer {
     inspectLock: unary(context, async ({ name, most }, namespace) => {
       const { lock, queue, recoveryMs } = await inspectLock(coordinator, namespace, name, most);
       const recovery = toDuration(recoveryMs || undefined);
-      return { lock: toLockStatus(lock), queue: fromLua(queue).map(toHolder), recovery };
+      return { lock: toLockStatus(lock), queue: queue.map(toHolder), recovery };
     }),
     checkToken: unary(context, async ({ name, token }, namespace) => ({
       current: await isCurrent(coordinator, namespace, name, token),

@@ -4,8 +4,8 @@ import { overLimit } from "../coordinator/limits.js";
 import { type Refusal, shuttingDown, violation } from "../coordinator/refusal.js";
 import type { Log } from "../telemetry/log.js";
 import { decoded } from "./decoding.js";
-import type { Intake } from "./intake.js";
 import { type Buffers, Output } from "./output.js";
+import type { ReadScheduler } from "./read-scheduler.js";
 import { toRefusal, toStatus } from "./status.js";
 import { frameRefusal } from "./transport.js";
 
@@ -16,19 +16,19 @@ export const REVOKED = Symbol("revoked");
 export interface CallContext {
   coordinator: Coordinator;
   log: Log;
-  intake: Intake;
+  reads: ReadScheduler;
   buffers: Buffers;
   /** Streams that have not said what they want yet, so that the coordinator does not know of them. */
   silentStreams: Set<{ end(refusal: Refusal): void }>;
 }
 
-export interface Outlet<Response> {
+export interface StreamWriter<Response> {
   write(response: Response): void;
   end(refusal?: Refusal): void;
 }
 
 /** What a stream's first message starts. */
-export interface Conversation<Request> {
+export interface StreamHandler<Request> {
   receive(request: Request): void;
   drop(): void;
   end(refusal: Refusal): void;
@@ -43,17 +43,17 @@ export function endSilentStreams(context: CallContext): void {
 }
 
 /** Serves a stream in both directions. Whatever `start` or `receive` throws ends it, with a reason. */
-export function converse<Request, Response>(
+export function serveStream<Request, Response>(
   context: CallContext,
   call: ServerDuplexStream<Request, Response>,
   encode: (response: Response) => Buffer,
-  start: (first: Request, outlet: Outlet<Response>) => Conversation<Request>,
+  start: (first: Request, writer: StreamWriter<Response>) => StreamHandler<Request>,
 ): void {
-  let conversation: Conversation<Request> | undefined;
+  let handler: StreamHandler<Request> | undefined;
   let ended = false;
   const { limits } = context.coordinator;
-  const output = new Output(call, context.buffers, (refusal) => (conversation ?? outlet).end(refusal));
-  const outlet: Outlet<Response> = {
+  const output = new Output(call, context.buffers, (refusal) => (handler ?? writer).end(refusal));
+  const writer: StreamWriter<Response> = {
     write: (response) => void (output.accepting && output.write(encode(response))),
     end(refusal) {
       if (ended) return;
@@ -62,37 +62,37 @@ export function converse<Request, Response>(
       output.end(refusal);
     },
   };
-  const timer = setTimeout(() => outlet.end(violation("no first message came within 10 s")), FIRST_MESSAGE_MS);
+  const timer = setTimeout(() => writer.end(violation("no first message came within 10 s")), FIRST_MESSAGE_MS);
   const heard = () => {
     clearTimeout(timer);
-    context.silentStreams.delete(outlet);
+    context.silentStreams.delete(writer);
   };
-  context.silentStreams.add(outlet);
+  context.silentStreams.add(writer);
   // The oldest goes, since the newest may be a holder that is about to resume.
   if (context.silentStreams.size > limits.silentStreams) {
     const [oldest] = context.silentStreams;
     oldest?.end(overLimit(limits, "silentStreams"));
   }
 
-  context.intake.read(call, (request: Request) => {
+  context.reads.read(call, (request: Request) => {
     if (ended) return;
     try {
-      if (conversation) return conversation.receive(decoded(request, limits));
+      if (handler) return handler.receive(decoded(request, limits));
       heard();
-      conversation = start(decoded(request, limits), outlet);
+      handler = start(decoded(request, limits), writer);
     } catch (error) {
-      (conversation ?? outlet).end(toRefusal(error, context.log));
+      (handler ?? writer).end(toRefusal(error, context.log));
     }
   });
   // A half-close, a cancel, a deadline and a reset cannot be told apart reliably, and all are drops.
   const drop = () => {
     const refusal = frameRefusal(call);
-    if (!conversation) outlet.end(violation("the stream ended with no message"));
-    else if (refusal) conversation.end(refusal);
-    else conversation.drop();
+    if (!handler) writer.end(violation("the stream ended with no message"));
+    else if (refusal) handler.end(refusal);
+    else handler.drop();
   };
   call.on("end", drop).on("cancelled", drop);
-  call.on(REVOKED, (refusal: Refusal) => (conversation ?? outlet).end(refusal));
+  call.on(REVOKED, (refusal: Refusal) => (handler ?? writer).end(refusal));
 }
 
 export function unary<Request, Response>(

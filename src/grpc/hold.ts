@@ -4,14 +4,14 @@ import { type HoldRequest, type HoldResponse, LockServiceService } from "../../p
 import type { HoldPeer } from "../coordinator/hold.js";
 import { violation } from "../coordinator/refusal.js";
 import type { Terms } from "../coordinator/terms.js";
-import { type CallContext, converse, namespaceOf, type Outlet } from "./call.js";
+import { type CallContext, namespaceOf, type StreamWriter, serveStream } from "./call.js";
 import { NO_OWNER, toKind } from "./messages.js";
 
 export function serveHold(context: CallContext, call: ServerDuplexStream<HoldRequest, HoldResponse>): void {
-  converse(context, call, LockServiceService.hold.responseSerialize, (first, outlet) => {
+  serveStream(context, call, LockServiceService.hold.responseSerialize, (first, writer) => {
     if (!first.acquire) throw violation("the first message must be acquire");
     const { name, ttl, dropGrace, wait, owner = NO_OWNER, options } = first.acquire;
-    const hold = context.coordinator.openHold(namespaceOf(call.metadata), toPeer(outlet), {
+    const hold = context.coordinator.openHold(namespaceOf(call.metadata), toPeer(writer), {
       name,
       ttlMs: fromDuration(ttl),
       graceMs: fromDuration(dropGrace),
@@ -31,17 +31,17 @@ export function serveHold(context: CallContext, call: ServerDuplexStream<HoldReq
   });
 }
 
-function toPeer(outlet: Outlet<HoldResponse>): HoldPeer {
+function toPeer(writer: StreamWriter<HoldResponse>): HoldPeer {
   const timing = (terms: Terms) => ({ ttl: toDuration(terms.ttlMs), keepAliveInterval: toDuration(terms.keepAliveMs) });
   return {
     queued(terms, position, recoveryMs) {
-      outlet.write({ queued: { position, recovery: toDuration(recoveryMs || undefined), ...timing(terms) } });
+      writer.write({ queued: { position, recovery: toDuration(recoveryMs || undefined), ...timing(terms) } });
     },
-    granted: (terms, token) => outlet.write({ granted: { token: BigInt(token), ...timing(terms) } }),
-    renewed: () => outlet.write({ renewed: {} }),
+    granted: (terms, token) => writer.write({ granted: { token: BigInt(token), ...timing(terms) } }),
+    renewed: () => writer.write({ renewed: {} }),
     end(refusal) {
-      if (!refusal) outlet.write({ released: {} });
-      outlet.end(refusal);
+      if (!refusal) writer.write({ released: {} });
+      writer.end(refusal);
     },
   };
 }

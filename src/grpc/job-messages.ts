@@ -1,8 +1,6 @@
 import { type Claim, type Job, type Run, RunState } from "../../proto/typescript/gen/tenure/v1/job.js";
 import { itemKey } from "../coordinator/jobs/items.js";
-import type { JobRecord, RunRecord } from "../coordinator/jobs/records.js";
-import type { Claim as ClaimRecord } from "../coordinator/jobs/workers.js";
-import { fromLua } from "../coordinator/store.js";
+import type { Claim as ClaimRecord, JobRecord, RunRecord } from "../coordinator/operations.js";
 
 const STATES = {
   queued: RunState.QUEUED,
@@ -15,16 +13,16 @@ const STATES = {
 const toDate = (ms: number | undefined) => (ms === undefined ? undefined : new Date(ms));
 
 export function toClaim(namespace: string, job: string, claim: ClaimRecord): Claim {
-  const { token, runId, scheduledAt, key, produces, attempts, entries } = claim;
+  const { token, runId, scheduledAt, key, produces, attempts, items } = claim;
   return {
     token: BigInt(token),
     runId,
     scheduledAt: toDate(scheduledAt),
     key,
     produceAttempt: produces ? attempts + 1 : 0,
-    items: fromLua(entries).map(([text, failed, copy]) => ({
+    items: items.map(({ text, failures, copy }) => ({
       text,
-      attempt: failed + 1,
+      attempt: failures + 1,
       key: itemKey({ namespace, job, runId }, text, copy),
     })),
   };
@@ -51,6 +49,6 @@ export function toRun(run: RunRecord): Run {
     startedAt: toDate(run.startedAt),
     endedAt: toDate(run.endedAt),
     error: run.error ?? "",
-    workers: fromLua(run.workers).map(({ owner }) => JSON.parse(owner)),
+    workers: run.workers.map(({ owner }) => owner),
   };
 }

@@ -40,23 +40,11 @@ export function jobService(context: CallContext, workers: Workers): JobServiceSe
         }),
       }),
     ),
-    work: unary(context, async ({ workerToken, report, ...same }, namespace, call) => {
-      const claim = await workers.work(namespace, call, {
-        ...same,
-        worker: String(workerToken),
-        report: report && {
-          token: String(report.claimToken),
-          count: report.count,
-          error: report.error,
-          failures: report.failures,
-        },
-      });
-      return { claim: claim && toClaim(namespace, same.name, claim) };
+    work: unary(context, async (request, namespace, call) => {
+      const claim = await workers.work(namespace, call, request);
+      return { claim: claim && toClaim(namespace, request.name, claim) };
     }),
-    addItems: unary(context, async ({ workerToken, claimToken, ...same }, namespace) => {
-      await workers.addItems(namespace, { ...same, worker: String(workerToken), claim: String(claimToken) });
-      return {};
-    }),
+    addItems: unary(context, (chunk, namespace) => workers.addItems(namespace, chunk).then(() => ({}))),
     triggerRun: unary(context, async ({ items, ...same }, namespace) => {
       const run = await triggerRun(coordinator, namespace, { ...same, items: items?.items });
       workers.nudge(namespace, same.name);

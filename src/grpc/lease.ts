@@ -12,18 +12,18 @@ import { crowdedFrame, type Limits, mostFrameEntries } from "../coordinator/limi
 import { violation } from "../coordinator/refusal.js";
 import type { LockRequest } from "../coordinator/request-table.js";
 import type { Session } from "../coordinator/session.js";
-import { type CallContext, converse, namespaceOf } from "./call.js";
+import { type CallContext, namespaceOf, serveStream } from "./call.js";
 import { NO_OWNER, toKind } from "./messages.js";
 import { toRefusal } from "./status.js";
 
 export function serveLease(context: CallContext, call: ServerDuplexStream<LeaseRequest, LeaseResponse>): void {
-  converse(context, call, LockServiceService.lease.responseSerialize, (first, outlet) => {
+  serveStream(context, call, LockServiceService.lease.responseSerialize, (first, writer) => {
     if (!first.open) throw violation("the first frame must have open");
     checkEntries(first, context.coordinator.limits);
     const { secret, stream, ttl, dropGrace, owner = NO_OWNER, requests } = first.open;
     const session = context.coordinator.openLease(
       namespaceOf(call.metadata),
-      { send: (frame) => outlet.write(toResponse(frame)), end: outlet.end },
+      { send: (frame) => writer.write(toResponse(frame)), end: writer.end },
       { secret, stream, ttlMs: fromDuration(ttl), graceMs: fromDuration(dropGrace), owner },
       requests.map(toLockRequest),
     );

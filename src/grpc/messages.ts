@@ -4,8 +4,7 @@ import { fromDuration, toDuration } from "../../proto/typescript/duration.js";
 import type { LockOptions } from "../../proto/typescript/gen/tenure/v1/lock.js";
 import type { Holder, LockStatus } from "../../proto/typescript/gen/tenure/v1/lock_status.js";
 import type { Kind } from "../coordinator/kind.js";
-import type { LockState, RequestState } from "../coordinator/lock-state.js";
-import { fromLua } from "../coordinator/store.js";
+import type { LockState, RequestState } from "../coordinator/operations.js";
 
 export const NO_OWNER = { host: "", pid: 0, label: "" };
 
@@ -14,10 +13,10 @@ export function toKind(options: LockOptions | undefined): Kind | undefined {
 }
 
 export function toLockStatus(lock: LockState): LockStatus {
-  return { ...lock, holders: fromLua(lock.holders).map(toHolder) };
+  return { ...lock, holders: lock.holders.map(toHolder) };
 }
 
 export function toHolder({ token, owner, ageMs, timeLeftMs, value = "", ...same }: RequestState): Holder {
   const times = { age: toDuration(ageMs), timeLeft: toDuration(timeLeftMs) };
-  return { ...same, ...times, token: BigInt(token), owner: owner ? JSON.parse(owner) : undefined, value };
+  return { ...same, ...times, token: BigInt(token), owner, value };
 }

@@ -1,6 +1,6 @@
 import type { Writable } from "node:stream";
-import { Lane } from "../coordinator/lane.js";
 import { type Limits, overLimit } from "../coordinator/limits.js";
+import { Queue } from "../coordinator/queue.js";
 import type { Refusal } from "../coordinator/refusal.js";
 import { toStatus } from "./status.js";
 import { reset } from "./transport.js";
@@ -30,7 +30,7 @@ export class Buffers {
 export class Output {
   /** Waiting behind the message that is being written. */
   bytes = 0;
-  #queue = new Lane<Buffer>();
+  #queue = new Queue<Buffer>();
   #writing = false;
   #accepting = true;
   #finish: (() => void) | undefined;
@@ -109,7 +109,7 @@ export class Output {
   #discard(): void {
     this.#accepting = false;
     this.#onIdle?.();
-    this.#queue = new Lane();
+    this.#queue = new Queue();
     this.#resize(-this.bytes);
   }
 

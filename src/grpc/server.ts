@@ -18,10 +18,10 @@ import { ADMIN_ROLES, adminService } from "./admin.js";
 import { type CallContext, endSilentStreams } from "./call.js";
 import { addGuarded } from "./guard.js";
 import { serveHold } from "./hold.js";
-import { Intake } from "./intake.js";
 import { JOB_ROLES, jobService } from "./job.js";
 import { serveLease } from "./lease.js";
 import { Buffers } from "./output.js";
+import { ReadScheduler } from "./read-scheduler.js";
 import { sequenceService } from "./sequence.js";
 import { namingFrameLimit } from "./transport.js";
 import { serveWatch } from "./watch.js";
@@ -46,7 +46,7 @@ export class GrpcServer {
       coordinator,
       log,
       silentStreams: new Set(),
-      intake: new Intake(),
+      reads: new ReadScheduler(),
       buffers: new Buffers(coordinator.limits),
     };
     this.#watches = new Watches(coordinator);

@@ -1,10 +1,11 @@
 import type { Redis } from "ioredis";
 import { describeFailure, infoField, logIn, openConnection } from "./connection.js";
+import { HINT_CHANNEL } from "./constants.js";
 import { type Address, describeAddress, type Login, type RedisTarget } from "./url.js";
 
 const CHECK_TIMEOUT_MS = 5_000;
 const KEY = "tenure:{default}:meta";
-const CHANNEL = "tenure:wake:0";
+const CHANNEL = `${HINT_CHANNEL}0`;
 
 /** A sample call of each command that the coordinator or its scripts use. */
 export const NEEDED_COMMANDS = [
@@ -114,7 +115,8 @@ async function checkCommands(redis: Redis, target: RedisTarget): Promise<Finding
 
 /** It adds a selector, since Redis refuses a plain pattern for a user who already has all keys or channels. */
 export function aclCommand({ topology, login }: RedisTarget): string {
-  const names = ["EVAL", ...NEEDED_COMMANDS.map(([name]) => name)];
+  // LPUSH only undoes a failed operation, so an older ACL that lacks it is no reason to refuse to start.
+  const names = ["EVAL", ...NEEDED_COMMANDS.map(([name]) => name), "LPUSH"];
   if (login.db !== 0) names.push("SELECT");
   if (topology.kind === "cluster") names.push("CLUSTER|NODES");
   const rules = names.map((name) => `+${name}`.toLowerCase()).join(" ");

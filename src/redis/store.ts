@@ -1,29 +1,32 @@
 import { EventEmitter } from "node:events";
 import keySlot from "cluster-key-slot";
+import type { Redis } from "ioredis";
+import type { OperationName } from "../coordinator/operations.js";
 import { Refusal } from "../coordinator/refusal.js";
-import type { Batch, BatchResult, Call, CallResult, Store, Subject } from "../coordinator/store.js";
+import type { Batch, BatchResult, Call, CallResult, Store } from "../coordinator/store.js";
 import { checkPrimary, type Finding } from "./checks.js";
+import { decodeBatch, decodeCall, encodeBatch, encodeCall, type ServerFacts } from "./codec.js";
+import { HINT_CHANNEL } from "./constants.js";
 import { PrimaryLink, type Subscription } from "./primary/link.js";
 import type { Primary } from "./primary/locator.js";
 import { PrimaryWatch } from "./primary/watch.js";
-import { type Script, scripts } from "./scripts.js";
+import { metaKey, Script } from "./script.js";
 import { describeAddress, type RedisTarget } from "./url.js";
 
 const RETRY_AFTER_MS = 100;
-
-type BatchReply = [number, number, number, string, number, number, number, number, BatchResult["events"]];
-type CallReply = [lastToken: number, cause: string, recoveryMs: number, json: string];
 
 export interface RedisStoreOptions {
   target: RedisTarget;
   /** Whether this Redis syncs every write and has no replicas, so that a restart forgets nothing. */
   durable: boolean;
+  script?: Script;
 }
 
 /** Runs the scripts on the named primary. Emits "availability" when it finds or loses one. */
 export class RedisStore extends EventEmitter<{ availability: [failure: Error | undefined] }> implements Store {
   /** What the checks at the start found that is no reason to refuse. */
   readonly warnings: Finding[] = [];
+  readonly #script: Script;
   readonly #watch: PrimaryWatch;
   readonly #links = new Map<string, PrimaryLink>();
   #subscription: Subscription | undefined;
@@ -31,6 +34,7 @@ export class RedisStore extends EventEmitter<{ availability: [failure: Error | u
 
   private constructor(private readonly options: RedisStoreOptions) {
     super();
+    this.#script = options.script ?? new Script();
     this.#watch = new PrimaryWatch(options.target);
   }
 
@@ -48,21 +52,23 @@ export class RedisStore extends EventEmitter<{ availability: [failure: Error | u
   }
 
   async apply(batch: Batch): Promise<BatchResult> {
-    return toBatchResult(await this.#run(scripts.batch, batch.namespace, batch));
+    const { namespace } = batch;
+    const run = (redis: Redis, facts: ServerFacts) => this.#script.run(redis, namespace, encodeBatch(batch, facts));
+    return decodeBatch(this.#script, await this.#onPrimary(namespace, run));
   }
 
-  async call(subject: Subject, call: Call): Promise<CallResult> {
-    const [lastToken, cause, recoveryMs, json] = (await this.#run(scripts[subject], call.namespace, call)) as CallReply;
-    const [result, counts] = JSON.parse(json);
-    return { lastToken, cause, recoveryMs, result, counts };
+  async call<Name extends OperationName>(call: Call<Name>): Promise<CallResult<Name>> {
+    const { namespace } = call;
+    const run = (redis: Redis, facts: ServerFacts) => this.#script.run(redis, namespace, encodeCall(call, facts));
+    return decodeCall(this.#script, await this.#onPrimary(namespace, run));
   }
 
   async exists(namespace: string): Promise<boolean> {
-    return (await this.#run(scripts.exists, namespace, {})) === 1;
+    return (await this.#onPrimary(namespace, (redis) => redis.exists(metaKey(namespace)))) === 1;
   }
 
   onHint(coordinatorId: string, listener: (namespace: string) => void): void {
-    this.#subscription = { channel: `tenure:wake:${coordinatorId}`, listener };
+    this.#subscription = { channel: HINT_CHANNEL + coordinatorId, listener };
   }
 
   close(): void {
@@ -71,16 +77,22 @@ export class RedisStore extends EventEmitter<{ availability: [failure: Error | u
     for (const link of this.#links.values()) link.close();
   }
 
-  async #run(script: Script, namespace: string, input: object): Promise<unknown> {
+  async #onPrimary(namespace: string, task: (redis: Redis, facts: ServerFacts) => Promise<unknown>): Promise<unknown> {
     try {
       const slot = keySlot(namespace);
       const primary = await this.#watch.primaryOf(slot);
-      const { history, naming, since } = primary;
-      const facts = { durable: this.options.durable, history, naming, termMs: Math.floor(performance.now() - since) };
-      const reply = await this.#linkTo(primary).run(script, namespace, Object.assign(facts, input));
+      const { replicationId, sentinelEpoch, since } = primary;
+      const facts = {
+        durable: this.options.durable,
+        replicationId,
+        sentinelEpoch,
+        termMs: Math.floor(performance.now() - since),
+      };
+      const reply = await this.#linkTo(primary).run((redis) => task(redis, facts));
       // A replaced primary may still take writes. Its answer counts only if it is still the named one.
       const named = await this.#watch.primaryOf(slot);
-      if (named.runId !== primary.runId || named.naming !== naming) throw new Error("the primary has changed");
+      if (named.runId !== primary.runId || named.sentinelEpoch !== sentinelEpoch)
+        throw new Error("the primary has changed");
       return reply;
     } catch (error) {
       throw new Refusal("STORE_UNAVAILABLE", (error as Error).message, RETRY_AFTER_MS);
@@ -109,21 +121,6 @@ export class RedisStore extends EventEmitter<{ availability: [failure: Error | u
     this.#available = !outage;
     this.emit("availability", outage);
   }
-}
-
-export function toBatchResult(reply: unknown): BatchResult {
-  const [applied, epoch, lastToken, cause, silenceMs, recoveryMs, nextSweepMs, memos, events] = reply as BatchReply;
-  return {
-    applied: applied === 1,
-    epoch,
-    lastToken,
-    cause,
-    silenceMs,
-    recoveryMs,
-    nextSweepMs,
-    hasMemos: memos === 1,
-    events,
-  };
 }
 
 /** Returns the warnings. */

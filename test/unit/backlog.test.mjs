@@ -4,8 +4,9 @@ import { Backlog } from "../../dist/src/coordinator/backlog.js";
 
 const sender = (handle, more) => ({ handle, leaseId: `${handle}`, stream: 1, requestCount: 0, ...more });
 const senders = (count, more) => Array.from({ length: count }, (_, i) => sender(i + 1, more));
-const acquire = (id) => ["acquire", [`${id}`], ["name"], false, ""];
-const open = () => ["open", 1_000, 0, "{}", []];
+const acquire = (id) => ({ type: "acquire", request: { id, name: "name", noWait: false } });
+const open = () => ({ type: "open", requests: [] });
+const keepAlive = { type: "keep_alive", number: 1 };
 
 function drain(backlog) {
   const batches = [];
@@ -16,13 +17,13 @@ function drain(backlog) {
 test.for(["drop", "close"])("a %s never overtakes its stream's keepalive in a flood of them", (last) => {
   const backlog = new Backlog();
   const all = senders(5_000);
-  for (const each of all) backlog.add(each, ["keep_alive", 1]);
-  backlog.add(all.at(-1), [last]);
+  for (const each of all) backlog.add(each, keepAlive);
+  backlog.add(all.at(-1), { type: last });
 
   const own = drain(backlog)
     .flat()
-    .filter(([handle]) => handle === all.length);
-  expect(JSON.stringify(own).match(/keep_alive|drop|close/g)).toEqual(["keep_alive", last]);
+    .filter(({ sender }) => sender.handle === all.length);
+  expect(own.map(({ command }) => command.type)).toEqual(["keep_alive", last]);
 });
 
 test("a request waits for only a share of another stream's flood, and a keepalive or resume for none", () => {
@@ -30,18 +31,18 @@ test("a request waits for only a share of another stream's flood, and a keepaliv
   const flooder = sender(1);
   for (let id = 0; id < 10_000; id++) backlog.add(flooder, acquire(id));
   backlog.add(sender(2), acquire(1));
-  backlog.add(sender(3), ["keep_alive", 1]);
+  backlog.add(sender(3), keepAlive);
   backlog.add(sender(4, { stream: 2 }), open());
   const batches = drain(backlog);
-  const turnOf = (wanted) => batches.findIndex((runs) => runs.some(([handle]) => handle === wanted));
+  const turnOf = (wanted) => batches.findIndex((batch) => batch.some(({ sender }) => sender.handle === wanted));
   expect([2, 3, 4].map(turnOf)).toEqual([4, 0, 0]);
 });
 
 test("50,000 keepalives take 25 round trips, and a large lease's close has a batch to itself", () => {
   const backlog = new Backlog();
-  for (const each of senders(50_000)) backlog.add(each, ["keep_alive", 1]);
+  for (const each of senders(50_000)) backlog.add(each, keepAlive);
   expect(drain(backlog)).toHaveLength(25);
-  for (const each of senders(3, { requestCount: 10_000 })) backlog.add(each, ["close"]);
+  for (const each of senders(3, { requestCount: 10_000 })) backlog.add(each, { type: "close" });
   expect(drain(backlog)).toHaveLength(3);
 });
 
@@ -51,19 +52,17 @@ test("each stream's commands leave in order, and without a flood so do everyone'
     const total = { size: 0 };
     const backlog = new Backlog(total);
     const all = senders(4, { stream: flood ? 2 : 1 });
-    const [added, runs] = [[], []];
+    const [added, sent] = [[], []];
     for (const each of all) backlog.add(each, open());
     for (const { from, count, take } of steps) {
       for (let i = 0; i < (flood ? count : count % 40); i++) {
         backlog.add(all[from], acquire(added.length));
         added.push(`${from + 1}:${added.length}`);
       }
-      if (take) runs.push(...backlog.take());
+      if (take) sent.push(...backlog.take());
     }
-    runs.push(...drain(backlog).flat());
-    const taken = runs.flatMap(([handle, , , commands]) =>
-      commands.flatMap(([kind, ids]) => (kind === "open" ? ["open"] : ids).map((id) => `${handle}:${id}`)),
-    );
+    sent.push(...drain(backlog).flat());
+    const taken = sent.map(({ sender, command }) => `${sender.handle}:${command.request?.id ?? "open"}`);
     for (const { handle } of all) {
       const own = (entries) => entries.filter((entry) => entry.startsWith(`${handle}:`));
       expect(own(taken).join()).toBe([`${handle}:open`, ...own(added)].join());

@@ -1,4 +1,5 @@
 import { setFlagsFromString } from "node:v8";
+import { systemClock } from "../../coordinator/clock.js";
 import { Coordinator } from "../../coordinator/coordinator.js";
 import { GrpcServer } from "../../grpc/server.js";
 import { HttpServer } from "../../http/server.js";
@@ -22,7 +23,7 @@ export async function serve(options: ServeOptions): Promise<void> {
   try {
     const metrics = new Metrics();
     const maxTtlMs = (namespace: string) => maxTtl.byNamespace.get(namespace) ?? maxTtl.general;
-    const coordinator = new Coordinator({ store, log, metrics, limits: options.limit, maxTtlMs });
+    const coordinator = new Coordinator({ store, clock: systemClock, log, metrics, limits: options.limit, maxTtlMs });
     const server = new GrpcServer(coordinator, log, gate);
     let phase: "starting" | "draining" | undefined = "starting";
     let redisIsUp = true;

@@ -1,19 +1,17 @@
 import type { Log } from "../../telemetry/log.js";
 import type { Caller } from "../calls.js";
-import { requireShortName } from "../names.js";
+import { requireShortName, WORKER_LOCK_PREFIX } from "../names.js";
+import type { JobSettings } from "../operations.js";
 import { invalid } from "../refusal.js";
 import { checkSpan } from "./span.js";
-import { changeTiming, doubtAbout, scheduleOf, type Timing, type TimingChange } from "./timing.js";
+import { changeTiming, doubtAbout, scheduleOf, type TimingChange } from "./timing.js";
 
 const MOST_ATTEMPTS = 1_000;
 const DEFAULTS = { maxAttempts: 3, backoffMs: 1_000 };
 
 /** A setting that is absent keeps its stored value. */
-export interface Definition extends TimingChange {
+export interface Definition extends TimingChange, JobSettings {
   name: string;
-  catchUpMs?: number;
-  maxAttempts?: number;
-  backoffMs?: number;
 }
 
 /** Resolves with the lock that the job's workers hold. */
@@ -27,18 +25,16 @@ export async function defineJob(caller: Caller, log: Log, namespace: string, def
   const settings = { name, catchUpMs, maxAttempts, backoffMs, defaults: DEFAULTS, maxJobs: caller.limits.jobs };
   // Lua cannot work out a time, so this is a compare-and-set. It repeats only when another definition has won.
   for (;;) {
-    type Stored = { now: number; seen?: Timing; nextAt?: number };
-    const { now, seen, nextAt } = await caller.call<Stored>(namespace, "jobs", { operation: "timing", name });
+    const { now, seen, nextAt } = await caller.call(namespace, "readTiming", { name });
     const timing = changeTiming(seen, definition);
     // Naming the dialect of a stored schedule must not drop a run that is overdue.
     const kept = nextAt && timing.schedule === seen?.schedule && timing.timeZone === seen?.timeZone;
     const first = scheduleOf(timing)?.after(kept ? Math.min(now, nextAt - 1) : now);
-    const operation = { operation: "define", ...settings, seen, timing, nextAt: first };
-    const { stale } = await caller.call<{ stale?: boolean }>(namespace, "jobs", operation);
+    const { stale } = await caller.call(namespace, "defineJob", { ...settings, seen, timing, nextAt: first });
     if (stale) continue;
     const doubt = doubtAbout(timing);
     if (doubt)
       log.warn({ namespace, job: name, doubt }, "a stored schedule keeps its meaning, but would be refused as new");
-    return `tenure:job:${name}`;
+    return WORKER_LOCK_PREFIX + name;
   }
 }

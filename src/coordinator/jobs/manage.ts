@@ -19,7 +19,7 @@ export async function triggerRun(caller: Caller, namespace: string, { name, requ
   if (items) checkItems(items);
   const runId = key === undefined ? `trigger:${requestId}` : `key:${key}`;
   const run = { name, runId, request: requestId, key, items, maxQueued: caller.limits.queuedRuns };
-  const { created } = await caller.call<{ created: boolean }>(namespace, "jobs", { operation: "trigger", ...run });
+  const { created } = await caller.call(namespace, "trigger", run);
   return { runId, created };
 }
 
@@ -32,10 +32,10 @@ export async function changeRun(
 ): Promise<{ runId: string }> {
   requireShortName(name);
   const maxQueued = caller.limits.queuedRuns;
-  return await caller.call(namespace, "jobs", { operation, name, runId: runId || undefined, maxQueued });
+  return await caller.call(namespace, operation, { name, runId: runId || undefined, maxQueued });
 }
 
 export async function deleteJob(caller: Caller, namespace: string, name: string): Promise<void> {
   requireShortName(name);
-  await caller.call(namespace, "jobs", { operation: "delete", name });
+  await caller.call(namespace, "deleteJob", { name });
 }

@@ -1,5 +1,5 @@
 import type { Caller } from "../calls.js";
-import { checkName } from "../names.js";
+import { requireName } from "../names.js";
 import { checkSpan } from "./span.js";
 
 const MINUTE_MS = 60_000;
@@ -15,19 +15,17 @@ export interface PeriodQuery {
 
 export async function oncePer(caller: Caller, namespace: string, query: PeriodQuery): Promise<{ due: boolean }> {
   const { name, periodMs, waitedMs, token, requestId } = query;
-  const refusal = checkName(name);
-  if (refusal) throw refusal;
+  requireName(name);
   checkSpan("the period", periodMs, 1_000);
   checkSpan("the time waited", waitedMs, 0);
-  return await caller.call(namespace, "jobs", {
-    operation: "once_per",
+  return await caller.call(namespace, "oncePer", {
     name,
     periodMs,
     waitedMs,
     ...tolerance(periodMs),
-    token: token?.toString(),
-    caller: (requestId ?? token)?.toString(),
-    maxMemos: 2 * caller.limits.sequences,
+    token,
+    caller: requestId ?? token,
+    maxValues: 2 * caller.limits.sequences,
   });
 }
 

@@ -1,17 +1,10 @@
 import type { Caller } from "../calls.js";
 import { YEAR_MS } from "../kind.js";
 import { requireShortName } from "../names.js";
+import type { NextValues } from "../operations.js";
 import { invalid } from "../refusal.js";
 
 const DEFAULT_IDLE_MS = 3 * 3_600_000;
-
-export interface NextValues {
-  name: string;
-  count: number;
-  block: boolean;
-  idleMs?: number;
-  seed?: { highest: bigint; token: bigint };
-}
 
 /** Resolves with the first of the values, or with the lock under which to read a seed. */
 export async function takeValues(
@@ -23,16 +16,16 @@ export async function takeValues(
   if (idleMs < 1_000 || idleMs > YEAR_MS) throw invalid(`the idle time is from 1 s to 366 days, not ${idleMs} ms`);
   if (seed && seed.highest < 0n) throw invalid(`a seed cannot be negative, and this one is ${seed.highest}`);
   const seedLock = `tenure:sequence:${name}`;
-  const { last } = await caller.call<{ last?: string }>(namespace, "sequences", {
-    operation: "take",
+  // A sequence takes two.
+  const maxValues = 2 * caller.limits.sequences;
+  const { last } = await caller.call(namespace, "takeValues", {
     name,
-    count: String(count),
+    count,
     block,
     idleMs,
+    seed,
     seedLock,
-    seed: seed && { highest: String(seed.highest), token: String(seed.token) },
-    // A sequence takes two.
-    maxMemos: 2 * caller.limits.sequences,
+    maxValues,
   });
   return last === undefined ? { seedLock } : { first: BigInt(last) - BigInt(count - 1) };
 }

@@ -1,9 +1,8 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Caller } from "../calls.js";
-import type { LockPage, LockState } from "../lock-state.js";
+import { sleep } from "../clock.js";
+import type { LockState, Position, Watched } from "../operations.js";
 import { Refusal } from "../refusal.js";
-import { fromLua, type LuaList } from "../store.js";
-import type { Position, Target, Watch } from "./watch.js";
+import type { Target, Watch } from "./watch.js";
 
 const POLL_INTERVAL_MS = 25;
 const REGISTER_INTERVAL_MS = 1_000;
@@ -24,11 +23,11 @@ export class Feed {
     try {
       const start = await this.#register(watch);
       for (let cursor = "0", last = false; !last && !watch.ended; await watch.peer.idle()) {
-        const page = await this.#call<LockPage & { at: Position }>({ operation: "snapshot", ...watch.target, cursor });
+        const page = await this.caller.call(this.namespace, "snapshot", { ...watch.target, cursor });
         if (page.at.epoch !== start.epoch) throw interrupted();
         cursor = page.cursor;
         last = cursor === "0";
-        watch.page(fromLua(page.locks), page.at.revision, last);
+        watch.page(page.locks, page.at.revision, last);
       }
     } catch (error) {
       watch.end(asRefusal(error));
@@ -38,7 +37,7 @@ export class Feed {
   /** What the log delivers before this resolves is lost to the watch, and is in the pages that are read after. */
   async #register(watch: Watch): Promise<Position> {
     const maxPrefixes = this.caller.limits.watchedPrefixes;
-    const start = await this.#call<Position>({ operation: "start_watch", ...split([watch.target]), maxPrefixes });
+    const start = await this.caller.call(this.namespace, "startWatch", { ...split([watch.target]), maxPrefixes });
     watch.from = start.revision;
     watch.registeredAt = start.now;
     if (!this.#position) void this.#follow(start);
@@ -49,7 +48,8 @@ export class Feed {
   async #follow(position: Position): Promise<void> {
     this.#position = position;
     try {
-      while (this.watches.size > 0) if (!(await this.#advance(position))) await sleep(POLL_INTERVAL_MS);
+      while (this.watches.size > 0)
+        if (!(await this.#advance(position))) await sleep(this.caller.clock, POLL_INTERVAL_MS);
     } catch (error) {
       for (const watch of this.#registered()) watch.end(asRefusal(error));
     }
@@ -61,15 +61,14 @@ export class Feed {
     const watches = this.#registered();
     const stale = watches.filter(({ registeredAt }) => position.now - registeredAt >= REGISTER_INTERVAL_MS);
     const renewed = stale.sort((a, b) => a.registeredAt - b.registeredAt).slice(0, REGISTERED_AT_ONCE);
-    const { entries, more, now } = await this.#call<{ entries: LuaList<string>; more: boolean; now: number }>({
-      operation: "follow",
+    const { changes, more, now } = await this.caller.call(this.namespace, "follow", {
       after: position,
       registeredAt: watches.reduce((oldest, { registeredAt }) => Math.min(oldest, registeredAt), position.now),
       ...split(renewed.map(({ target }) => target)),
     });
     position.now = now;
     for (const watch of renewed) watch.registeredAt = now;
-    this.#deliver(fromLua(entries).map((entry) => ({ lock: JSON.parse(entry), revision: ++position.revision })));
+    this.#deliver(changes.map((lock) => ({ lock, revision: ++position.revision })));
     return more || stale.length > renewed.length;
   }
 
@@ -87,13 +86,9 @@ export class Feed {
   #registered(): Watch[] {
     return [...this.watches].filter(({ registeredAt }) => registeredAt > 0);
   }
-
-  #call<Result>(operation: { operation: string; [argument: string]: unknown }): Promise<Result> {
-    return this.caller.call(this.namespace, "locks", operation);
-  }
 }
 
-function split(targets: Target[]): { names: string[]; prefixes: string[] } {
+function split(targets: Target[]): Watched {
   return {
     names: [...new Set(targets.flatMap(({ name }) => name ?? []))],
     prefixes: [...new Set(targets.flatMap(({ prefix }) => prefix ?? []))],

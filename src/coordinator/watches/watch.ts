@@ -1,4 +1,4 @@
-import type { LockState } from "../lock-state.js";
+import type { LockState } from "../operations.js";
 import type { Refusal } from "../refusal.js";
 
 export type Target = { name: string; prefix?: undefined } | { name?: undefined; prefix: string };
@@ -9,13 +9,6 @@ export interface WatchPeer {
   /** Resolves once the client has taken what was sent. */
   idle(): Promise<void>;
   end(refusal: Refusal): void;
-}
-
-/** A place in a namespace's log of changes, and Redis's time there. */
-export interface Position {
-  epoch: string;
-  revision: number;
-  now: number;
 }
 
 /** One stream's view. It merges pages of the present state, each read at its own revision, with the log. */

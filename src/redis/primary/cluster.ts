@@ -4,13 +4,13 @@ import {
   askIdentity,
   confirmPrimary,
   type Identity,
-  identityGist,
+  identityFingerprint,
   type Locator,
   majorityOf,
   majoritySince,
   type Primary,
 } from "./locator.js";
-import { Panel } from "./poller.js";
+import { PollerSet } from "./poller.js";
 
 interface Shard {
   id: string;
@@ -32,19 +32,19 @@ interface NodeView extends Identity {
  * uninformed peer would be two of three, and so would its successor and the other peer.
  */
 export class ClusterLocator implements Locator {
-  readonly #nodes: Panel<NodeView>;
+  readonly #nodes: PollerSet<NodeView>;
 
   constructor(
     private readonly seeds: Address[],
     login: Login,
     onSettled: () => void,
   ) {
-    this.#nodes = new Panel({ login, ask: askNode, gist }, () => {
+    this.#nodes = new PollerSet({ login, ask: askNode, fingerprint }, () => {
       const known = this.#shards().flatMap((shard) => shard.address ?? []);
-      if (known.length > 0) this.#nodes.seat([...this.seeds, ...known]);
+      if (known.length > 0) this.#nodes.pollOnly([...this.seeds, ...known]);
       onSettled();
     });
-    this.#nodes.seat(seeds);
+    this.#nodes.pollOnly(seeds);
   }
 
   get pending(): boolean {
@@ -83,7 +83,7 @@ export class ClusterLocator implements Locator {
   }
 
   stop(): void {
-    this.#nodes.seat([]);
+    this.#nodes.pollOnly([]);
   }
 
   #shards(): Shard[] {
@@ -101,8 +101,8 @@ function owns({ ranges }: Shard, slot: number): boolean {
   return ranges.some(([first, last]) => first <= slot && slot <= last);
 }
 
-function gist(view: NodeView): string {
-  return [identityGist(view), ...view.primaries.map(({ id, ranges }) => `${id} ${ranges}`).sort()].join("\n");
+function fingerprint(view: NodeView): string {
+  return [identityFingerprint(view), ...view.primaries.map(({ id, ranges }) => `${id} ${ranges}`).sort()].join("\n");
 }
 
 async function askNode(redis: Redis, askedAt: Address): Promise<NodeView> {

@@ -1,6 +1,5 @@
 import type { Redis } from "ioredis";
 import { describeFailure, infoField, openConnection } from "../connection.js";
-import type { Script } from "../scripts.js";
 import type { Login } from "../url.js";
 import type { Primary } from "./locator.js";
 
@@ -26,14 +25,14 @@ export class PrimaryLink {
     if (subscription) void this.#subscribe(subscription);
   }
 
-  async run(script: Script, namespace: string, input: object): Promise<unknown> {
+  async run<Result>(task: (redis: Redis) => Promise<Result>): Promise<Result> {
     if (this.#closed) throw new Error("the connection to Redis has been closed");
     this.#commands ??= this.#connect();
     const commands = this.#commands;
     let redis: Redis | undefined;
     try {
       redis = await commands;
-      return await script.run(redis, namespace, input);
+      return await task(redis);
     } catch (error) {
       // A refusal by Redis concerns one namespace. After anything else the connection may be dark.
       if ((error as Error).name !== "ReplyError") {

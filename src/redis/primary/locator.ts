@@ -1,15 +1,15 @@
 import type { Redis } from "ioredis";
 import { infoField } from "../connection.js";
 import { type Address, describeAddress } from "../url.js";
-import type { Poller, Testimony } from "./poller.js";
+import type { Observation, Poller } from "./poller.js";
 
 export interface Primary {
   address: Address;
   runId: string;
-  /** Its replication id, which a promotion changes. */
-  history: string;
+  /** A promotion changes it. */
+  replicationId: string;
   /** The number of the Sentinel failover that named it, or 0. */
-  naming: number;
+  sentinelEpoch: number;
   /** Since when it has surely been the named primary, on the monotonic clock. */
   since: number;
 }
@@ -29,7 +29,7 @@ export interface Locator {
 /** What a server says of itself. */
 export interface Identity {
   runId: string;
-  history: string;
+  replicationId: string;
   isPrimary: boolean;
   /** "standalone", "sentinel" or "cluster". */
   mode: string;
@@ -43,27 +43,27 @@ export async function askIdentity(redis: Redis): Promise<Identity> {
   const runId = infoField(info, "run_id");
   if (!runId) throw new Error("its INFO has no run_id, so a restart would go unnoticed");
   const mode = infoField(info, "(?:redis|server)_mode") ?? "standalone";
-  const history = infoField(info, "master_replid") ?? "";
-  return { runId, history, isPrimary: infoField(info, "role") === "master", mode };
+  const replicationId = infoField(info, "master_replid") ?? "";
+  return { runId, replicationId, isPrimary: infoField(info, "role") === "master", mode };
 }
 
-export function identityGist({ runId, history, isPrimary }: Identity): string {
-  return `${runId} ${history} ${isPrimary}`;
+export function identityFingerprint({ runId, replicationId, isPrimary }: Identity): string {
+  return `${runId} ${replicationId} ${isPrimary}`;
 }
 
 /** A named server must also answer, and agree. `namedSince` is when the naming began. */
 export function confirmPrimary(address: Address, poller: Poller<Identity> | undefined, namedSince: number): Primary {
-  const testimony = poller?.fresh;
-  if (testimony?.answer.isPrimary) {
-    const { runId, history } = testimony.answer;
-    return { address, runId, history, naming: 0, since: Math.max(namedSince, testimony.since) };
+  const observation = poller?.fresh;
+  if (observation?.answer.isPrimary) {
+    const { runId, replicationId } = observation.answer;
+    return { address, runId, replicationId, sentinelEpoch: 0, since: Math.max(namedSince, observation.since) };
   }
-  const cause = testimony ? "it is not a primary" : "it has not answered in the last second";
-  throw (!testimony && poller?.failure) || new Error(`Redis at ${describeAddress(address)}: ${cause}`);
+  const cause = observation ? "it is not a primary" : "it has not answered in the last second";
+  throw (!observation && poller?.failure) || new Error(`Redis at ${describeAddress(address)}: ${cause}`);
 }
 
 /** Since when `needed` of these voters have all agreed, or undefined if they are too few. */
-export function majoritySince(votes: Testimony<{ id: string }>[], needed: number): number | undefined {
+export function majoritySince(votes: Observation<{ id: string }>[], needed: number): number | undefined {
   // One voter can be reached under two addresses.
   const voters = new Map(votes.map(({ answer, since }) => [answer.id, since]));
   return [...voters.values()].sort((a, b) => a - b)[needed - 1];

@@ -1,10 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Redis } from "ioredis";
 import { describeFailure, openConnection } from "../connection.js";
+import { SILENCE_MS } from "../constants.js";
 import { type Address, describeAddress, type Login } from "../url.js";
 
-/** An answer counts for this long after it was asked for. A recovery's silent first second relies on that. */
-export const ANSWER_LIFETIME_MS = 1_000;
+/** An answer counts for this long after it was asked for. */
+export const ANSWER_LIFETIME_MS = SILENCE_MS;
 export const POLL_INTERVAL_MS = 200;
 
 export interface Question<Answer> {
@@ -13,12 +14,12 @@ export interface Question<Answer> {
   reconnect?: boolean;
   ask(redis: Redis, address: Address): Promise<Answer>;
   /** The part of an answer whose change ends a primary's term. */
-  gist(answer: Answer): string;
+  fingerprint(answer: Answer): string;
 }
 
-export interface Testimony<Answer> {
+export interface Observation<Answer> {
   answer: Answer;
-  /** Since when every answer has had this gist, with no gap. */
+  /** Since when every answer has had this fingerprint, with no gap. */
   since: number;
 }
 
@@ -26,7 +27,7 @@ export interface Testimony<Answer> {
 export class Poller<Answer> {
   /** Of the last attempt. */
   failure: Error | undefined;
-  #testimony: Testimony<Answer> | undefined;
+  #observation: Observation<Answer> | undefined;
   #askedAt = Number.NEGATIVE_INFINITY;
   #redis: Redis | undefined;
   #stopped = false;
@@ -39,8 +40,8 @@ export class Poller<Answer> {
     void this.#loop();
   }
 
-  get fresh(): Testimony<Answer> | undefined {
-    return performance.now() - this.#askedAt < ANSWER_LIFETIME_MS ? this.#testimony : undefined;
+  get fresh(): Observation<Answer> | undefined {
+    return performance.now() - this.#askedAt < ANSWER_LIFETIME_MS ? this.#observation : undefined;
   }
 
   /** No answer now, but no reason to doubt that one will come. */
@@ -81,8 +82,8 @@ export class Poller<Answer> {
 
   #record(answer: Answer, askedAt: number): void {
     const last = this.failure ? undefined : this.fresh;
-    const unbroken = last && this.question.gist(last.answer) === this.question.gist(answer);
-    this.#testimony = { answer, since: unbroken ? last.since : performance.now() };
+    const unbroken = last && this.question.fingerprint(last.answer) === this.question.fingerprint(answer);
+    this.#observation = { answer, since: unbroken ? last.since : performance.now() };
     this.#askedAt = askedAt;
     this.failure = undefined;
   }
@@ -94,7 +95,7 @@ export class Poller<Answer> {
 }
 
 /** Pollers for a set of servers that changes as they tell of each other. */
-export class Panel<Answer> {
+export class PollerSet<Answer> {
   readonly #pollers = new Map<string, Poller<Answer>>();
 
   constructor(
@@ -106,7 +107,7 @@ export class Panel<Answer> {
     return [...this.#pollers.values()].some((poller) => poller.pending);
   }
 
-  get fresh(): Testimony<Answer>[] {
+  get fresh(): Observation<Answer>[] {
     return [...this.#pollers.values()].flatMap((poller) => poller.fresh ?? []);
   }
 
@@ -119,7 +120,7 @@ export class Panel<Answer> {
   }
 
   /** Polls these, and no others. */
-  seat(addresses: Address[]): void {
+  pollOnly(addresses: Address[]): void {
     const wanted = new Map(addresses.map((address) => [describeAddress(address), address]));
     for (const [key, poller] of this.#pollers) {
       if (wanted.has(key)) continue;

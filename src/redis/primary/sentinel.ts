@@ -4,19 +4,19 @@ import {
   askIdentity,
   confirmPrimary,
   type Identity,
-  identityGist,
+  identityFingerprint,
   type Locator,
   majorityOf,
   majoritySince,
   type Primary,
 } from "./locator.js";
-import { Panel } from "./poller.js";
+import { PollerSet } from "./poller.js";
 
 interface SentinelView {
   id: string;
   primary: Address;
   /** Rises with each failover. One can name a former primary again that never learnt it had been replaced. */
-  naming: number;
+  sentinelEpoch: number;
   quorum: number;
   peers: { id: string; address: Address }[];
 }
@@ -26,23 +26,23 @@ interface SentinelView {
  * the server's own: while a failover stalls, two servers can take writes.
  */
 export class SentinelLocator implements Locator {
-  readonly #sentinels: Panel<SentinelView>;
-  readonly #servers: Panel<Identity>;
+  readonly #sentinels: PollerSet<SentinelView>;
+  readonly #servers: PollerSet<Identity>;
   /** How many there were at the last majority, so that a lone Sentinel which has been reset cannot make one. */
-  #electorate = 0;
+  #voters = 0;
 
   constructor(
     private readonly topology: Topology & { kind: "sentinel" },
     login: Login,
     onSettled: () => void,
   ) {
-    const question = { login: topology.login, ask: (redis: Redis) => askSentinel(redis, topology.name), gist };
-    this.#servers = new Panel({ login, ask: askIdentity, gist: identityGist }, onSettled);
-    this.#sentinels = new Panel(question, () => {
+    const question = { login: topology.login, ask: (redis: Redis) => askSentinel(redis, topology.name), fingerprint };
+    this.#servers = new PollerSet({ login, ask: askIdentity, fingerprint: identityFingerprint }, onSettled);
+    this.#sentinels = new PollerSet(question, () => {
       this.#discover();
       onSettled();
     });
-    this.#sentinels.seat(topology.seeds);
+    this.#sentinels.pollOnly(topology.seeds);
   }
 
   get pending(): boolean {
@@ -54,16 +54,18 @@ export class SentinelLocator implements Locator {
     const ids = new Set(views.flatMap(({ answer }) => [answer.id, ...answer.peers.map((peer) => peer.id)]));
     // A Sentinel that has yet to meet its peers still shows, by its quorum, that it has some.
     const known = Math.max(ids.size, ...views.map(({ answer }) => answer.quorum));
-    const electorate = Math.max(known, this.#electorate);
+    const voters = Math.max(known, this.#voters);
     for (const { answer } of views) {
-      const votes = views.filter((view) => gist(view.answer) === gist(answer));
-      const since = majoritySince(votes, majorityOf(electorate));
+      const votes = views.filter((view) => fingerprint(view.answer) === fingerprint(answer));
+      const since = majoritySince(votes, majorityOf(voters));
       if (since === undefined) continue;
-      this.#electorate = known;
-      return { ...confirmPrimary(answer.primary, this.#servers.at(answer.primary), since), naming: answer.naming };
+      this.#voters = known;
+      return {
+        ...confirmPrimary(answer.primary, this.#servers.at(answer.primary), since),
+        sentinelEpoch: answer.sentinelEpoch,
+      };
     }
-    const verdict =
-      electorate === 0 ? "no Sentinel answers" : `no majority of the ${electorate} Sentinels names a primary`;
+    const verdict = voters === 0 ? "no Sentinel answers" : `no majority of the ${voters} Sentinels names a primary`;
     throw new Error([verdict, ...this.#sentinels.failures].join("; "));
   }
 
@@ -76,20 +78,23 @@ export class SentinelLocator implements Locator {
   }
 
   stop(): void {
-    this.#sentinels.seat([]);
-    this.#servers.seat([]);
+    this.#sentinels.pollOnly([]);
+    this.#servers.pollOnly([]);
   }
 
   #discover(): void {
     const views = this.#sentinels.fresh.map(({ answer }) => answer);
     if (views.length === 0) return;
-    this.#sentinels.seat([...this.topology.seeds, ...views.flatMap(({ peers }) => peers.map((peer) => peer.address))]);
-    this.#servers.seat(views.map(({ primary }) => primary));
+    this.#sentinels.pollOnly([
+      ...this.topology.seeds,
+      ...views.flatMap(({ peers }) => peers.map((peer) => peer.address)),
+    ]);
+    this.#servers.pollOnly(views.map(({ primary }) => primary));
   }
 }
 
-function gist({ primary, naming }: SentinelView): string {
-  return `${describeAddress(primary)} ${naming}`;
+function fingerprint({ primary, sentinelEpoch }: SentinelView): string {
+  return `${describeAddress(primary)} ${sentinelEpoch}`;
 }
 
 async function askSentinel(redis: Redis, name: string): Promise<SentinelView> {
@@ -100,9 +105,9 @@ async function askSentinel(redis: Redis, name: string): Promise<SentinelView> {
       redis.call("SENTINEL", "MASTER", name),
       redis.call("SENTINEL", "SENTINELS", name),
     ])) as [string, [string, string], string[], string[][]];
-    const naming = Number(sentinelField(state, "config-epoch"));
+    const sentinelEpoch = Number(sentinelField(state, "config-epoch"));
     const quorum = Number(sentinelField(state, "quorum"));
-    return { id, primary: { host, port: Number(port) }, naming, quorum, peers: peers.map(toPeer) };
+    return { id, primary: { host, port: Number(port) }, sentinelEpoch, quorum, peers: peers.map(toPeer) };
   } catch (error) {
     const { message } = error as Error;
     if (message.startsWith("NOAUTH")) throw new Error("this Sentinel needs ?sentinel_password=... in the URL");

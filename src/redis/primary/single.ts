@@ -1,6 +1,13 @@
 import type { Redis } from "ioredis";
 import type { Address, Login } from "../url.js";
-import { askIdentity, confirmPrimary, type Identity, identityGist, type Locator, type Primary } from "./locator.js";
+import {
+  askIdentity,
+  confirmPrimary,
+  type Identity,
+  identityFingerprint,
+  type Locator,
+  type Primary,
+} from "./locator.js";
 import { Poller } from "./poller.js";
 
 /** A plain address names whichever server a new connection reaches. An old one may lead to a replaced primary. */
@@ -8,7 +15,7 @@ export class SingleLocator implements Locator {
   readonly #poller: Poller<Identity>;
 
   constructor(address: Address, login: Login, onSettled: () => void) {
-    this.#poller = new Poller(address, { login, reconnect: true, ask, gist: identityGist }, onSettled);
+    this.#poller = new Poller(address, { login, reconnect: true, ask, fingerprint: identityFingerprint }, onSettled);
   }
 
   get pending(): boolean {

@@ -31,13 +31,13 @@ export class RedisProcess {
   readonly ended: Promise<string>;
   readonly #child: ChildProcess;
 
-  constructor(binary: string, claim: Server, log: Log) {
+  constructor(binary: string, directoryLock: Server, log: Log) {
     const settings = Object.entries(SETTINGS).flatMap(([name, value]) => [`--${name}`, value]);
     const child = spawn("/bin/sh", ["-c", WITH_WATCHER, "tenure-redis", binary, ...settings], {
       // Out of reach of Ctrl-C, because the drain still needs Redis.
       detached: true,
-      // Redis inherits the claim, so that the directory stays taken until its last writer is gone.
-      stdio: ["ignore", "pipe", "ignore", "pipe", descriptorOf(claim)],
+      // Redis inherits the lock, so that the directory stays taken until its last writer is gone.
+      stdio: ["ignore", "pipe", "ignore", "pipe", descriptorOf(directoryLock)],
       // Redis 7.2 refuses to start under a locale that is not installed.
       env: { ...process.env, LC_ALL: "C" },
     });

@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Log } from "../../telemetry/log.js";
 import type { RedisTarget } from "../url.js";
 import { findRedisBinary } from "./binary.js";
-import { claimWorkingDirectory } from "./claim.js";
+import { lockWorkingDirectory } from "./directory-lock.js";
 import { RedisProcess, SOCKET } from "./process.js";
 
 /** The least time from one start to the next, so that a Redis that cannot run does not spin. */
@@ -19,7 +19,7 @@ export class PrivateRedis {
 
   private constructor(
     private readonly binary: string,
-    private readonly claim: Server,
+    private readonly directoryLock: Server,
     private readonly log: Log,
   ) {}
 
@@ -32,7 +32,7 @@ export class PrivateRedis {
     let redis: PrivateRedis | undefined;
     try {
       enterPrivateDirectory(join(dataDirectory, "private-redis"));
-      redis = new PrivateRedis(binary, await claimWorkingDirectory(), log.child({ dataDirectory }));
+      redis = new PrivateRedis(binary, await lockWorkingDirectory(), log.child({ dataDirectory }));
       await redis.#launch();
     } catch (error) {
       await redis?.stop();
@@ -45,11 +45,11 @@ export class PrivateRedis {
   async stop(): Promise<void> {
     this.#stopping.abort();
     await this.#process?.stop();
-    this.claim.close();
+    this.directoryLock.close();
   }
 
   async #launch(): Promise<void> {
-    this.#process = new RedisProcess(this.binary, this.claim, this.log);
+    this.#process = new RedisProcess(this.binary, this.directoryLock, this.log);
     await this.#process.ready;
     this.log.info({ redisPid: this.#process.pid }, "the private Redis is running");
   }

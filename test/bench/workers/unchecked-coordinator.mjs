@@ -4,12 +4,13 @@ import { createRequire } from "node:module";
 
 const load = (path) => createRequire(import.meta.url)(`../../../dist/src/${path}.js`);
 const { openAccess } = load("cli/serve/access");
+const { systemClock } = load("coordinator/clock");
 const { Coordinator } = load("coordinator/coordinator");
 const { DEFAULT_LIMITS } = load("coordinator/limits");
 const { GrpcServer } = load("grpc/server");
 const { openConnection } = load("redis/connection");
-const { scripts } = load("redis/scripts");
-const { toBatchResult } = load("redis/store");
+const { decodeBatch, encodeBatch } = load("redis/codec");
+const { Script } = load("redis/script");
 const { parseRedisUrl } = load("redis/url");
 const { Metrics } = load("telemetry/metrics");
 const { createLog } = load("telemetry/log");
@@ -17,8 +18,10 @@ const { createLog } = load("telemetry/log");
 const { url, ttlMs } = JSON.parse(process.argv[2]);
 const { login, topology } = parseRedisUrl(url);
 const redis = await openConnection(login, topology.address, 2_000);
+const script = new Script();
 const store = {
-  apply: async (batch) => toBatchResult(await scripts.batch.run(redis, batch.namespace, { ...batch, durable: true })),
+  apply: async (batch) =>
+    decodeBatch(script, await script.run(redis, batch.namespace, encodeBatch(batch, { durable: true }))),
   // Hints pass only between coordinators.
   onHint() {},
 };
@@ -27,6 +30,7 @@ const log = createLog("warn");
 const { gate } = await openAccess(["127.0.0.1"], {}, log);
 const coordinator = new Coordinator({
   store,
+  clock: systemClock,
   log,
   metrics: new Metrics(),
   limits: DEFAULT_LIMITS,

@@ -5,7 +5,9 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { uniqueName } from "../../support/raw-client.mjs";
 import { RedisServer } from "../../support/redis.mjs";
 
-const { scripts } = createRequire(import.meta.url)("../../../dist/src/redis/scripts.js");
+const load = (path) => createRequire(import.meta.url)(`../../../dist/src/redis/${path}.js`);
+const { decodeBatch, encodeBatch } = load("codec");
+const script = new (load("script").Script)();
 const MAX_TTL_MS = 600_000;
 const HOUR_MS = 3_600_000;
 
@@ -22,21 +24,21 @@ afterAll(() => {
 
 /** Resolves with the time until grants resume. */
 async function windowOf(namespace, facts) {
-  const [, history] = /master_replid:(\w+)/.exec(await redis.info("replication"));
-  const batch = { namespace, epoch: 0, lastToken: 0, route: "a.1", maxTtlMs: MAX_TTL_MS, sweep: true, runs: [] };
-  const reply = await scripts.batch.run(redis, namespace, { ...batch, history, naming: 0, termMs: HOUR_MS, ...facts });
-  return reply[5];
+  const [, replicationId] = /master_replid:(\w+)/.exec(await redis.info("replication"));
+  const batch = { namespace, epoch: 0, lastToken: 0, route: "a.1", maxTtlMs: MAX_TTL_MS, sweep: true, commands: [] };
+  const input = encodeBatch(batch, { durable: false, replicationId, sentinelEpoch: 0, termMs: HOUR_MS, ...facts });
+  return decodeBatch(script, await script.run(redis, namespace, input)).recoveryMs;
 }
 
 test("a term backdates a window only for the history in which it was seen", async () => {
   expect(await windowOf(uniqueName())).toBe(0);
-  expect(await windowOf(uniqueName(), { history: "before a promotion" })).toBeGreaterThan(MAX_TTL_MS - 60_000);
+  expect(await windowOf(uniqueName(), { replicationId: "before a promotion" })).toBeGreaterThan(MAX_TTL_MS - 60_000);
 });
 
-test("a new naming by the Sentinels opens a window that uptime does not shorten", async () => {
+test("a new Sentinel epoch opens a window that uptime does not shorten", async () => {
   const namespace = uniqueName();
   await windowOf(namespace);
-  expect(await windowOf(namespace, { naming: 2, termMs: 0 })).toBe(MAX_TTL_MS + 1_000);
+  expect(await windowOf(namespace, { sentinelEpoch: 2, termMs: 0 })).toBe(MAX_TTL_MS + 1_000);
 });
 
 test("backdating cuts short no stored lease or window, and a far expiry makes no more than a whole one", async () => {

@@ -1,19 +1,34 @@
 -- An operator's view of locks.
 
+local call = ...
+local input, now = call.input, call.now
+local changes = require('watch.changes')
+local counters = require('store.counters')
+local describe = require('locks.describe')
+local holders = require('locks.holders')
+local list = require('locks.list')
+local locks = require('locks.record')
+local queue = require('locks.queue')
+local recovery = require('store.recovery')
+local refusals = require('store.refusals')
+local revocations = require('locks.revoke')
+
+local operations = {}
+
 function operations.list()
-  return list_locks(input.prefix, input.cursor, 10)
+  return list.page(input.prefix, input.cursor, 10)
 end
 
 function operations.inspect()
   local lock = locks.find(input.name)
-  return { lock = describe_lock(lock, input.most), queue = describe_all(queue.list(lock, input.most)),
+  return { lock = describe.lock(lock, input.most), queue = describe.all(queue.list(lock, input.most)),
     recoveryMs = math.max(0, recovery.ends_at - now) }
 end
 
 function operations.check()
   local grant = holders.find(input.name, tonumber(input.token))
   -- Its holder may yet reclaim it.
-  if not grant and recovery.active then return refuse('RECOVERING') end
+  if not grant and recovery.active then return refusals.of('RECOVERING') end
   return { current = grant and grant.cutoff == 0 or false }
 end
 
@@ -22,12 +37,14 @@ function operations.revoke()
   for _, token in ipairs(input.tokens) do
     local grant = holders.find(input.name, tonumber(token))
     if grant then
-      if grant.cutoff == 0 then note('losses', 'revoked') end
+      if grant.cutoff == 0 then counters.add('losses', 'revoked') end
       revocations.begin(grant)
-      revoked[#revoked + 1] = describe_request(grant)
+      revoked[#revoked + 1] = describe.request(grant)
     end
   end
-  if #revoked == 0 and recovery.active then return refuse('RECOVERING') end
-  changes.flush()
+  if #revoked == 0 and recovery.active then return refusals.of('RECOVERING') end
+  changes.log()
   return { revoked = revoked }
 end
+
+return operations

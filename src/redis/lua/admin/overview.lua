@@ -1,15 +1,26 @@
 -- A namespace at a glance, for the status page. Its cost does not grow with the namespace.
 
+local call = ...
+local redis, input, keys, now = call.redis, call.input, call.keys, call.now
+local describe = require('locks.describe')
+local leases = require('leases.record')
+local list = require('locks.list')
+local queue = require('locks.queue')
+local recovery = require('store.recovery')
+local tokens = require('store.tokens')
+
+local operations = {}
+
 local MOST_SHOWN = 100
 local MOST_PAGES = 8
 
 local function sample_locks()
   local found, cursor = {}, '0'
   for _ = 1, MOST_PAGES do
-    local page = list_locks(input.prefix, cursor, 3)
+    local page = list.page(input.prefix, cursor, 3)
     for _, lock in ipairs(page.locks) do
       if #found == MOST_SHOWN then return found, false end
-      lock.queue = describe_all(lock.waiters > 0 and queue.list(lock, '5') or {})
+      lock.queue = describe.all(lock.waiters > 0 and queue.list(lock, '5') or {})
       found[#found + 1] = lock
     end
     cursor = page.cursor
@@ -35,3 +46,5 @@ function operations.overview()
     handoffs = redis.call('LRANGE', keys.handoffs, '0', '-1'), lastToken = string.format('%d', tokens.last),
     maxTtlMs = recovery.max_ttl, recoveryMs = math.max(0, recovery.ends_at - now), cause = recovery.cause }
 end
+
+return operations

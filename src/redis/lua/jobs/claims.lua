@@ -1,6 +1,15 @@
 -- What each worker is doing: producing the run's list, or consuming a batch. A worker has one claim at most, under the
 -- token of its grant. So a repeated or late call finds the claim that the first one made, and no work is stranded.
 
+local call = ...
+local redis, input, now = call.redis, call.input, call.now
+local holders = require('locks.holders')
+local items = require('jobs.items')
+local jobs = require('jobs.record')
+local leases = require('leases.record')
+local runs = require('jobs.runs')
+local tokens = require('store.tokens')
+
 local claims = {}
 
 local MOST_NAMED_WORKERS = 100
@@ -73,10 +82,12 @@ function claims.reap(job, account)
   for _, worker in ipairs(redis.call('ZRANGEBYSCORE', claimants, '-inf', now - CHECK_INTERVAL_MS, 'LIMIT', 0, 100)) do
     if holders.find(jobs.worker_lock(job), tonumber(worker)) then
       redis.call('ZADD', claimants, now, worker)
-    elseif chores.left > 0 then
+    elseif call.budget > 0 then
       local claim = claims.find(job, worker)
-      chores.spend(#claim.entries)
+      call.budget = call.budget - #claim.entries
       claims.close(job, worker, claim, account)
     end
   end
 end
+
+return claims

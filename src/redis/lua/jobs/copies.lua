@@ -2,6 +2,10 @@
 -- with their number after them. It is written in white space, which JSON ignores, because during a rolling upgrade an
 -- older coordinator hands the item out as it is stored.
 
+local call = ...
+local redis = call.redis
+local hashes = require('store.hashes')
+
 local copies = {}
 
 local MARK = '\r\t\r'
@@ -36,3 +40,5 @@ function copies.number(key, texts)
   hashes.flush(seen)
   return stored
 end
+
+return copies

@@ -3,6 +3,13 @@
 -- One that failed waits in `retries` for its backoff. One whose worker vanished waits in `suspects`: nobody knows yet
 -- whether it was the cause, so it will run alone in its process, and only a death there counts against it.
 
+local call = ...
+local redis, now = call.redis, call.now
+local counters = require('store.counters')
+local jobs = require('jobs.record')
+local runs = require('jobs.runs')
+local tokens = require('store.tokens')
+
 local items = {}
 
 local BATCH_BYTES = 1024 * 1024
@@ -19,7 +26,7 @@ end
 
 function items.fail(job, run, set, entry, message)
   local attempts = entry[2] + 1
-  note('jobItems', attempts < job.maxAttempts and 'retried' or 'set_aside')
+  counters.add('jobItems', attempts < job.maxAttempts and 'retried' or 'set_aside')
   if attempts < job.maxAttempts then
     run.retries = run.retries + 1
     return items.postpone(job, set, { entry[1], attempts }, now + items.backoff(job, attempts))
@@ -30,7 +37,7 @@ function items.fail(job, run, set, entry, message)
 end
 
 -- `longest` is the run's longest item, so this bounds a batch's bytes without reading it.
-local function batch_room(run, size)
+function items.batch_room(run, size)
   return math.max(1, math.min(size, math.floor(BATCH_BYTES / math.max(1, run.longest or 1))))
 end
 
@@ -43,7 +50,7 @@ function items.take_due(job, set, count)
 end
 
 function items.take_batch(job, run, size)
-  local room = batch_room(run, size)
+  local room = items.batch_room(run, size)
   local entries = items.take_due(job, 'retries', room)
   if #entries == room then return entries end
   for _, text in ipairs(redis.call('LPOP', runs.key(job, run, 'items'), room - #entries) or {}) do
@@ -51,3 +58,5 @@ function items.take_batch(job, run, size)
   end
   return entries
 end
+
+return items

@@ -1,24 +1,38 @@
 -- Defines jobs, and starts, retries and cancels their runs.
 
+local call = ...
+local redis, input, keys, now = call.redis, call.input, call.keys, call.now
+local access = require('store.access')
+local claims = require('jobs.claims')
+local jobs = require('jobs.record')
+local locks = require('locks.record')
+local outcomes = require('jobs.outcomes')
+local recovery = require('store.recovery')
+local refusals = require('store.refusals')
+local runs = require('jobs.runs')
+local tokens = require('store.tokens')
+
+local operations = {}
+
 local KEYS_KEPT_MS = 400 * 24 * 3600 * 1000
 
 -- A schedule's first time follows from Redis's clock and from what is stored, so the coordinator asks for those first.
 function operations.timing()
   local job = jobs.find(input.name)
-  return job and { now = now, seen = copy_timing(job, {}), nextAt = job.nextAt } or { now = now }
+  return job and { now = now, seen = jobs.copy_timing(job, {}), nextAt = job.nextAt } or { now = now }
 end
 
 function operations.define()
   local job = jobs.find(input.name)
-  if not (job and same_timing(job, input.timing)) and not same_timing(job or {}, input.seen or {}) then
+  if not (job and jobs.same_timing(job, input.timing)) and not jobs.same_timing(job or {}, input.seen or {}) then
     return { stale = true }
   end
   if not job then
-    if access.full then return refuse('STORE_FULL') end
-    if redis.call('HLEN', keys.jobs) >= input.maxJobs then return over_limit('jobs') end
+    if access.full then return refusals.of('STORE_FULL') end
+    if redis.call('HLEN', keys.jobs) >= input.maxJobs then return refusals.over_limit('jobs') end
     job = { name = input.name, id = string.format('%d', tokens.next()), run_count = 0, last_scheduled_at = 0 }
   end
-  if not same_timing(job, input.timing) then copy_timing(input.timing, job).nextAt = input.nextAt end
+  if not jobs.same_timing(job, input.timing) then jobs.copy_timing(input.timing, job).nextAt = input.nextAt end
   for _, field in ipairs({ 'catchUpMs', 'maxAttempts', 'backoffMs' }) do
     job[field] = input[field] or job[field] or input.defaults[field]
   end
@@ -27,13 +41,13 @@ function operations.define()
 end
 
 local function refuse_another_run(job)
-  if access.full then return refuse('STORE_FULL') end
-  if redis.call('LLEN', jobs.key(job, 'queue')) >= input.maxQueued then return over_limit('queuedRuns') end
+  if access.full then return refusals.of('STORE_FULL') end
+  if redis.call('LLEN', jobs.key(job, 'queue')) >= input.maxQueued then return refusals.over_limit('queuedRuns') end
 end
 
 function operations.trigger()
   local job = jobs.find(input.name)
-  if not job then return recovery.active and refuse('RECOVERING') or jobs.unknown() end
+  if not job then return recovery.active and refusals.of('RECOVERING') or jobs.unknown() end
   local used = jobs.key(job, 'keys')
   redis.call('ZREMRANGEBYSCORE', used, '-inf', now - KEYS_KEPT_MS)
   local known = runs.find(job, input.runId)
@@ -53,21 +67,9 @@ function operations.trigger()
   return { created = true }
 end
 
-local function on_run(default_id, act)
-  local job = jobs.find(input.name)
-  if not job then return jobs.unknown() end
-  local run = runs.find(job, input.runId or default_id(job))
-  if not run then return refuse('NOT_FOUND', 'the job has no such run') end
-  return act(job, run) or { runId = run.id }
-end
-
-local function latest_failure(job)
-  return redis.call('ZRANGE', jobs.key(job, 'failures'), '-1', '-1')[1]
-end
-
 function operations.retry()
-  return on_run(latest_failure, function(job, run)
-    if run.state ~= 'failed' then return refuse('WRONG_STATE', 'only a failed run can be retried') end
+  return runs.on_named(runs.latest_failure, function(job, run)
+    if run.state ~= 'failed' then return refusals.of('WRONG_STATE', 'only a failed run can be retried') end
     local refusal = refuse_another_run(job)
     if refusal then return refusal end
     redis.call('ZREM', runs.history(job, run), run.id)
@@ -80,8 +82,8 @@ end
 
 -- Claims that are under way finish first, so that the next run does not overlap them.
 function operations.cancel()
-  return on_run(function(job) return job.current end, function(job, run)
-    if run.endedAt then return run.state ~= 'cancelled' and refuse('WRONG_STATE', 'the run has ended') end
+  return runs.on_named(function(job) return job.current end, function(job, run)
+    if run.endedAt then return run.state ~= 'cancelled' and refusals.of('WRONG_STATE', 'the run has ended') end
     run.cancelled = true
     runs.save(job, run)
     if run.id == job.current then
@@ -95,10 +97,12 @@ function operations.cancel()
 end
 
 function operations.delete()
-  if recovery.active then return refuse('RECOVERING') end
+  if recovery.active then return refusals.of('RECOVERING') end
   local job = jobs.find(input.name)
   if not job then return jobs.unknown() end
-  if not locks.is_idle(locks.find(jobs.worker_lock(job))) then return refuse('WRONG_STATE', 'the job has workers') end
+  if not locks.is_idle(locks.find(jobs.worker_lock(job))) then
+    return refusals.of('WRONG_STATE', 'the job has workers')
+  end
   for _, id in ipairs(redis.call('HKEYS', jobs.key(job, 'runs'))) do runs.discard(job, runs.find(job, id)) end
   for part in string.gmatch('queue history failures keys claims claimants busy retries suspects', '%a+') do
     redis.call('UNLINK', jobs.key(job, part))
@@ -106,3 +110,5 @@ function operations.delete()
   jobs.delete(job)
   return {}
 end
+
+return operations

@@ -1,5 +1,11 @@
 -- The three ways in which a claim ends. Each is an `account` for claims.close.
 
+local call = ...
+local redis, input, now = call.redis, call.input, call.now
+local counters = require('store.counters')
+local items = require('jobs.items')
+local runs = require('jobs.runs')
+
 local outcomes = {}
 
 local VANISHED = 'its worker stopped or lost its lease'
@@ -31,7 +37,7 @@ function outcomes.reported(job, run, claim)
       items.fail(job, run, 'retries', claim.entries[i], errors[i])
     else
       run.done = run.done + 1
-      note('jobItems', 'done')
+      counters.add('jobItems', 'done')
     end
   end
   put_back(job, claim, tried + 1)
@@ -46,3 +52,5 @@ function outcomes.abandoned(job, run, claim)
   if claim.alone then return items.fail(job, run, 'suspects', claim.entries[1], VANISHED) end
   for _, entry in ipairs(claim.entries) do items.postpone(job, 'suspects', entry, 0) end
 end
+
+return outcomes

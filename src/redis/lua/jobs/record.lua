@@ -1,6 +1,15 @@
 -- A job: its definition, when it is next due, and which run is under way. Its other keys share one prefix.
 
+local call = ...
+local keys = call.keys
+local constants = require('constants')
+local hashes = require('store.hashes')
+local refusals = require('store.refusals')
+
 local jobs = {}
+
+-- The fields that say when a job is due. They change together. See src/coordinator/jobs/timing.ts.
+local TIMING = { 'schedule', 'dialect', 'timeZone', 'readAs' }
 
 local job_hash = hashes.open(keys.jobs, function(_, packed)
   return packed and cmsgpack.unpack(packed)
@@ -24,9 +33,23 @@ end
 
 -- Each worker holds this lock, shared. Its grant stands for the worker, and its claims end with it.
 function jobs.worker_lock(job)
-  return 'tenure:job:' .. job.name
+  return constants.WORKER_LOCK_PREFIX .. job.name
+end
+
+function jobs.copy_timing(from, to)
+  for _, field in ipairs(TIMING) do to[field] = from[field] end
+  return to
+end
+
+function jobs.same_timing(a, b)
+  for _, field in ipairs(TIMING) do
+    if a[field] ~= b[field] then return false end
+  end
+  return true
 end
 
 function jobs.unknown()
-  return refuse('NOT_FOUND', 'no worker has defined this job')
+  return refusals.of('NOT_FOUND', 'no worker has defined this job')
 end
+
+return jobs

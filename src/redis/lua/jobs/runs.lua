@@ -1,5 +1,14 @@
 -- A job's runs: waiting in its queue, under way (one at most), or ended and kept as history.
 
+local call = ...
+local redis, input, now = call.redis, call.input, call.now
+local copies = require('jobs.copies')
+local counters = require('store.counters')
+local hashes = require('store.hashes')
+local jobs = require('jobs.record')
+local refusals = require('store.refusals')
+local tokens = require('store.tokens')
+
 local runs = {}
 local run_hashes = {}
 
@@ -14,6 +23,19 @@ end
 
 function runs.find(job, id)
   return id and hashes.get(runs_of(job), id)
+end
+
+-- Calls `act(job, run)` on the run that the input names, or else on the one that `default_id(job)` gives.
+function runs.on_named(default_id, act)
+  local job = jobs.find(input.name)
+  if not job then return jobs.unknown() end
+  local run = runs.find(job, input.runId or default_id(job))
+  if not run then return refusals.of('NOT_FOUND', 'the job has no such run') end
+  return act(job, run) or { runId = run.id }
+end
+
+function runs.latest_failure(job)
+  return redis.call('ZRANGE', jobs.key(job, 'failures'), '-1', '-1')[1]
 end
 
 function runs.save(job, run)
@@ -60,7 +82,7 @@ function runs.history(job, run)
 end
 
 function runs.finish(job, run, state)
-  note('jobRuns', state)
+  counters.add('jobRuns', state)
   if job.current == run.id then job.current = nil end
   job.last, run.state, run.endedAt = run.id, state, now
   jobs.save(job)
@@ -91,9 +113,11 @@ function runs.seal(job, run)
   redis.call('UNLINK', runs.key(job, run, 'copies'))
 end
 
-function runs.append(job, run, items)
-  call_in_chunks('RPUSH', runs.key(job, run, 'items'), copies.number(runs.key(job, run, 'copies'), items))
-  run.total = run.total + #items
-  for _, text in ipairs(items) do run.longest = math.max(run.longest or 0, #text) end
+function runs.append(job, run, texts)
+  hashes.call_in_chunks('RPUSH', runs.key(job, run, 'items'), copies.number(runs.key(job, run, 'copies'), texts))
+  run.total = run.total + #texts
+  for _, text in ipairs(texts) do run.longest = math.max(run.longest or 0, #text) end
   runs.save(job, run)
 end
+
+return runs

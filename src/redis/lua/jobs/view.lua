@@ -1,4 +1,15 @@
--- Jobs and runs as others see them. See src/coordinator/jobs/records.ts.
+-- Jobs and runs as others see them. See src/coordinator/operations.ts.
+
+local call = ...
+local redis, input, keys = call.redis, call.input, call.keys
+local copies = require('jobs.copies')
+local holders = require('locks.holders')
+local items = require('jobs.items')
+local jobs = require('jobs.record')
+local locks = require('locks.record')
+local runs = require('jobs.runs')
+
+local operations = {}
 
 local function describe_job(job)
   return { name = job.name, schedule = job.schedule, dialect = job.dialect, timeZone = job.timeZone,
@@ -26,11 +37,13 @@ function operations.list_runs()
 end
 
 function operations.list_set_aside()
-  return on_run(latest_failure, function(job, run)
-    local last = input.offset + batch_room(run, 500) - 1
-    local texts = redis.call('LRANGE', runs.key(job, run, 'set_aside'), input.offset, last)
-    for i, stored in ipairs(texts) do texts[i] = copies.read(stored) end
-    return { runId = run.id, total = run.setAside, items = texts,
-      errors = redis.call('LRANGE', runs.key(job, run, 'errors'), input.offset, last) }
+  return runs.on_named(runs.latest_failure, function(job, run)
+    local last = input.offset + items.batch_room(run, 500) - 1
+    local page = redis.call('LRANGE', runs.key(job, run, 'set_aside'), input.offset, last)
+    local errors = redis.call('LRANGE', runs.key(job, run, 'errors'), input.offset, last)
+    for i, stored in ipairs(page) do page[i] = { text = (copies.read(stored)), error = errors[i] } end
+    return { runId = run.id, items = page }
   end)
 end
+
+return operations

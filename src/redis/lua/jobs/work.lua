@@ -1,27 +1,28 @@
 -- A worker's calls: report and claim, add to the list, and start a scheduled run.
 
--- The fields that say when a job is due. They change together. See src/coordinator/jobs/timing.ts.
-local TIMING = { 'schedule', 'dialect', 'timeZone', 'readAs' }
+local call = ...
+local redis, input, now = call.redis, call.input, call.now
+local access = require('store.access')
+local claims = require('jobs.claims')
+local copies = require('jobs.copies')
+local holders = require('locks.holders')
+local jobs = require('jobs.record')
+local locks = require('locks.record')
+local outcomes = require('jobs.outcomes')
+local recovery = require('store.recovery')
+local refusals = require('store.refusals')
+local runs = require('jobs.runs')
 
-local function copy_timing(from, to)
-  for _, field in ipairs(TIMING) do to[field] = from[field] end
-  return to
-end
-
-local function same_timing(a, b)
-  for _, field in ipairs(TIMING) do
-    if a[field] ~= b[field] then return false end
-  end
-  return true
-end
+local operations = {}
 
 -- Returns the job and the worker's grant, or a refusal.
 local function find_worker()
   local job = jobs.find(input.name)
   if not job then return nil, jobs.unknown() end
-  local grant = holders.find(jobs.worker_lock(job), tonumber(input.worker))
+  local grant = holders.find(jobs.worker_lock(job), tonumber(input.workerToken))
   if grant then return job, grant end
-  return nil, refuse(recovery.active and 'RECOVERING' or 'LOCK_LOST', 'the worker has lost its grant and its claim')
+  local reason = recovery.active and 'RECOVERING' or 'LOCK_LOST'
+  return nil, refusals.of(reason, 'the worker has lost its grant and its claim')
 end
 
 -- After Redis has lost data, a worker from before may be busy with a claim that is stored nowhere. Nothing starts
@@ -46,33 +47,33 @@ local function offer(job, claim)
   local run, entries = runs.find(job, job.current), {}
   for i, entry in ipairs(claim.entries) do
     local text, copy = copies.read(entry[1])
-    entries[i] = { text, entry[2], copy }
+    entries[i] = { text = text, failures = entry[2], copy = copy }
   end
-  return { claim = { token = claim.token, produces = claim.produces, entries = entries, runId = run.id,
+  return { claim = { token = claim.token, produces = claim.produces, items = entries, runId = run.id,
     scheduledAt = run.scheduledAt, key = run.key, attempts = run.attempts } }
 end
 
 function operations.work()
   local job, grant = find_worker()
   if not job then return grant end
-  local claim = claims.find(job, input.worker)
-  if claim and input.report and input.report.token == claim.token then
-    claim = claims.close(job, input.worker, claim, outcomes.reported)
+  local claim = claims.find(job, input.workerToken)
+  if claim and input.report and input.report.claimToken == claim.token then
+    claim = claims.close(job, input.workerToken, claim, outcomes.reported)
   end
 
   if input.leaving or holders.predates_recovery(grant) or grant.cutoff > 0 then
-    if claim then claims.close(job, input.worker, claim, outcomes.declined) end
-    return input.leaving and {} or refuse('LOCK_LOST', 'the worker must take a new grant')
+    if claim then claims.close(job, input.workerToken, claim, outcomes.declined) end
+    return input.leaving and {} or refusals.of('LOCK_LOST', 'the worker must take a new grant')
   end
   if claim then return offer(job, claim) end
   if awaits_old_workers(job) then return {} end
 
   claims.reap(job, outcomes.abandoned)
   if not job.current and start_next(job) then
-    return { due = copy_timing(job, { catchUpMs = job.catchUpMs, nextAt = job.nextAt, floor = recovery.opens_at,
+    return { due = jobs.copy_timing(job, { catchUpMs = job.catchUpMs, nextAt = job.nextAt, floor = recovery.opens_at,
       now = now }) }
   end
-  claim = job.current and claims.make(job, runs.find(job, job.current), input.worker, grant.lease_id)
+  claim = job.current and claims.make(job, runs.find(job, job.current), input.workerToken, grant.lease_id)
   if claim then return offer(job, claim) end
   return { dueInMs = input.produces and not job.current and job.nextAt and job.nextAt - now or nil }
 end
@@ -80,7 +81,7 @@ end
 -- Of all the coordinators that saw a time come due, the first moves the schedule on, and the rest change nothing.
 function operations.tick()
   local job, due = jobs.find(input.name), input.due
-  local unchanged = job and job.nextAt == due.nextAt and same_timing(job, due)
+  local unchanged = job and job.nextAt == due.nextAt and jobs.same_timing(job, due)
   if not unchanged or job.current or due.floor ~= recovery.opens_at then return {} end
   job.nextAt = input.nextAt
   jobs.save(job)
@@ -96,14 +97,17 @@ end
 function operations.add_items()
   local job, refusal = find_worker()
   if not job then return refusal end
-  local claim, run = claims.find(job, input.worker), runs.find(job, job.current)
-  if not (claim and claim.produces and claim.token == input.claim) or input.offset > run.total or run.cancelled then
-    return refuse('LOCK_LOST', 'the claim to produce this run has ended')
+  local claim, run = claims.find(job, input.workerToken), runs.find(job, job.current)
+  if not (claim and claim.produces and claim.token == input.claimToken)
+    or input.offset > run.total or run.cancelled then
+    return refusals.of('LOCK_LOST', 'the claim to produce this run has ended')
   end
   -- A retry.
   if input.offset < run.total then return {} end
-  if access.full then return refuse('STORE_FULL') end
-  if run.total + #input.items > input.maxItems then return over_limit('itemsPerRun') end
+  if access.full then return refusals.of('STORE_FULL') end
+  if run.total + #input.items > input.maxItems then return refusals.over_limit('itemsPerRun') end
   runs.append(job, run, input.items)
   return {}
 end
+
+return operations

@@ -1,13 +1,20 @@
 -- Tells a lease of a grant or its revocation. If another coordinator serves the lease, the news waits here, under the
 -- lease's route, for that coordinator's next sweep. The published hint only brings that sweep forward.
 
+local call = ...
+local redis, input, keys, now = call.redis, call.input, call.keys, call.now
+local constants = require('constants')
+local events = require('store.events')
+local leases = require('leases.record')
+local requests = require('leases.requests')
+
 local inbox = {}
 local hinted_routes = {}
 
-local function announce(lease, request)
-  if request.cutoff == 0 then return emit('granted', lease.handle, request.id, request.token) end
+function inbox.announce(lease, request)
+  if request.cutoff == 0 then return events.emit('granted', lease.handle, request.id, request.token) end
   local max_hold = request.kind.maxHoldMs
-  emit('revoked', lease.handle, request.id, max_hold > 0 and now + 1 >= request.since + max_hold and 1 or 0)
+  events.emit('revoked', lease.handle, request.id, max_hold > 0 and now + 1 >= request.since + max_hold and 1 or 0)
 end
 
 local function post(route, request)
@@ -15,7 +22,7 @@ local function post(route, request)
   redis.call('ZADD', keys.inbox, '0', request.notice)
   if not hinted_routes[route] then
     hinted_routes[route] = true
-    redis.pcall('PUBLISH', 'tenure:wake:' .. string.match(route, '^%x+'), input.namespace)
+    redis.pcall('PUBLISH', constants.HINT_CHANNEL .. string.match(route, '^%x+'), input.namespace)
   end
 end
 
@@ -24,10 +31,12 @@ function inbox.tell(request)
   local lease = leases.find(request.lease_id)
   if not lease then return end
   if lease.route ~= input.route then return post(lease.route, request) end
-  if not lease.muted then announce(lease, request) end
+  if not lease.muted then inbox.announce(lease, request) end
 end
 
 -- A dead coordinator never collects, so a notice also goes with its grant.
 function inbox.withdraw(request)
   if request.notice ~= '' then redis.call('ZREM', keys.inbox, request.notice) end
 end
+
+return inbox

@@ -1,26 +1,46 @@
--- The three things that move a lease's end: a keepalive, a drop, and the end itself.
+-- What moves a lease's end: a keepalive, a drop, a close, and its expiry.
 
-local function keep_alive(lease, number)
+local call = ...
+local now = call.now
+local events = require('store.events')
+local leases = require('leases.record')
+local recovery = require('store.recovery')
+local release = require('locks.release')
+local requests = require('leases.requests')
+local revocations = require('locks.revoke')
+
+local lifetime = {}
+
+function lifetime.keep_alive(lease, number)
   lease.expiry = math.max(lease.expiry, now + lease.ttl)
   if #lease.revoked > 0 then revocations.remind(lease) end
   leases.save(lease)
-  emit('renewed', lease.handle, number, 0)
+  events.emit('renewed', lease.handle, number, 0)
 end
 
-local function drop(lease)
+function lifetime.drop(lease)
   lease.expiry = math.min(lease.expiry, now + lease.grace)
   leases.save(lease)
   requests.set_header(lease.id, recovery.epoch, lease.stream, true)
 end
 
-local function end_lease(id)
+-- `loss` is why its grants are lost, unless its client asked for this.
+function lifetime.finish(id, loss)
   -- First, so that its locks are not handed to its own waiters.
   leases.delete(id)
-  chores.spend(2)
+  call.budget = call.budget - 2
   if requests.header(id) == recovery.epoch then
     local ids = requests.ids(id)
-    chores.spend(#ids)
-    release_all(id, ids)
+    call.budget = call.budget - #ids
+    release.all(id, ids, loss)
   end
   requests.discard(id)
+  leases.forget(id)
 end
+
+function lifetime.close(lease)
+  lifetime.finish(lease.id)
+  events.emit('closed', lease.handle, 0, 0)
+end
+
+return lifetime

@@ -2,6 +2,19 @@
 --
 -- `listed` has { id, name, no_wait, token, options } for each, with token 0 for one not seen granted.
 
+local call = ...
+local redis, input, keys, now = call.redis, call.input, call.keys, call.now
+local acquire = require('locks.acquire')
+local events = require('store.events')
+local inbox = require('leases.inbox')
+local leases = require('leases.record')
+local queue = require('locks.queue')
+local recovery = require('store.recovery')
+local release = require('locks.release')
+local requests = require('leases.requests')
+
+local open = {}
+
 local function release_unlisted(lease, listed)
   local by_id = {}
   for _, entry in ipairs(listed) do by_id[entry[1]] = entry end
@@ -14,35 +27,37 @@ local function release_unlisted(lease, listed)
   end
   -- A release here may grant to a request that is about to go too. `restate` reports the ones that stay.
   lease.muted = true
-  release_all(lease.id, unlisted)
+  release.all(lease.id, unlisted)
   lease.muted = false
 end
 
 local function restate(lease, id, name, no_wait, token, options)
   local stored = requests.find(lease.id, id)
   if stored and stored.cutoff > 0 then table.insert(lease.revoked, id) end
-  if stored and stored.token > 0 then return announce(lease, stored) end
-  if stored then return emit('queued', lease.handle, id, queue.position(stored)) end
-  if token > 0 then return reclaim(lease, id, name, token, options) end
-  return acquire(lease, id, name, no_wait, options)
+  if stored and stored.token > 0 then return inbox.announce(lease, stored) end
+  if stored then return events.emit('queued', lease.handle, id, queue.position(stored)) end
+  if token > 0 then return acquire.reclaim(lease, id, name, token, options) end
+  return acquire.one(lease, id, name, no_wait, options)
 end
 
-local function open(handle, lease_id, stream, ttl, grace, owner, listed)
+function open.lease(handle, lease_id, stream, ttl, grace, owner, listed)
   local epoch, last_stream = requests.header(lease_id)
-  if epoch and stream <= last_stream then return emit('superseded', handle, 0, 0) end
+  if epoch and stream <= last_stream then return events.emit('superseded', handle, 0, 0) end
   -- In a recovery a lease may be new here and yet hold locks.
   if not epoch and not recovery.active and redis.call('ZCARD', keys.expiries) >= input.maxLeases then
-    return emit('too_many_leases', handle, 0, 0)
+    return events.emit('too_many_leases', handle, 0, 0)
   end
   if epoch and epoch ~= recovery.epoch then requests.discard(lease_id) end
-  requests.set_header(lease_id, recovery.epoch, stream, false)
 
   local lease = { id = lease_id, expiry = math.max(leases.expiry(lease_id), now + ttl), stream = stream,
     route = input.route, handle = handle, ttl = ttl, grace = grace, owner = owner, revoked = {} }
   leases.save(lease)
-  emit('opened', handle, 0, 0)
+  requests.set_header(lease_id, recovery.epoch, stream, false)
+  events.emit('opened', handle, 0, 0)
 
   if epoch == recovery.epoch then release_unlisted(lease, listed) end
   for _, entry in ipairs(listed) do restate(lease, unpack(entry)) end
   if #lease.revoked > 0 then leases.save(lease) end
 end
+
+return open

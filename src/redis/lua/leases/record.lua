@@ -1,8 +1,11 @@
 -- A lease is a key whose TTL each keepalive extends. `expiries` repeats that moment without a TTL of its own, and
 -- locks are freed only by it. So if Redis evicts the key, nothing is freed early, and a resume writes it again.
 
+local call = ...
+local redis, keys, now = call.redis, call.keys, call.now
+
 local leases = {}
-local loaded_leases = {}
+local loaded_leases, deleted = {}, {}
 
 -- Returns the lease, or false if its key is gone or its time is up.
 function leases.find(id)
@@ -21,6 +24,7 @@ function leases.find(id)
 end
 
 function leases.expiry(id)
+  if deleted[id] then return 0 end
   local lease = leases.find(id)
   return lease and lease.expiry or tonumber(redis.call('ZSCORE', keys.expiries, id)) or 0
 end
@@ -30,12 +34,19 @@ function leases.save(lease)
   local expiry = string.format('%d', lease.expiry)
   local packed = cmsgpack.pack(lease.expiry, lease.stream, lease.route, lease.handle,
     lease.ttl, lease.grace, lease.owner, lease.revoked)
-  redis.call('SET', keys.lease .. lease.id, packed, 'PXAT', expiry)
   redis.call('ZADD', keys.expiries, expiry, lease.id)
+  redis.call('SET', keys.lease .. lease.id, packed, 'PXAT', expiry)
 end
 
 function leases.delete(id)
-  loaded_leases[id] = false
+  loaded_leases[id], deleted[id] = false, true
   redis.call('DEL', keys.lease .. id)
+end
+
+-- A lease's entry in `expiries` is written first and removed last, so that a sweep finds whatever an error leaves.
+function leases.forget(id)
+  deleted[id] = nil
   redis.call('ZREM', keys.expiries, id)
 end
+
+return leases

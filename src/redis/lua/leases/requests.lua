@@ -4,6 +4,10 @@
 -- and not only in the lease's key, because this key cannot be evicted: a late resume that passed for current
 -- would release what it does not list.
 
+local call = ...
+local redis, keys, now = call.redis, call.keys, call.now
+local hashes = require('store.hashes')
+
 local requests = {}
 local request_hashes = {}
 
@@ -32,7 +36,7 @@ function requests.name_of_plain_grant(packed)
   return token > 0 and cutoff == 0 and notice == '' and options == '' and name
 end
 
-local function requests_of(lease_id)
+function requests.hash_of(lease_id)
   local hash = request_hashes[lease_id]
   if hash then return hash end
   hash = hashes.open(keys.requests .. lease_id, function(id, packed)
@@ -52,25 +56,25 @@ end
 
 -- Returns a live view of the lease's requests by id, which has at least those in `ids`.
 function requests.load(lease_id, ids)
-  local hash = requests_of(lease_id)
+  local hash = requests.hash_of(lease_id)
   hashes.prefetch(hash, ids)
   return hash.records
 end
 
 function requests.find(lease_id, id)
-  return hashes.get(requests_of(lease_id), id)
+  return hashes.get(requests.hash_of(lease_id), id)
 end
 
 function requests.save(request)
-  hashes.put(requests_of(request.lease_id), request.id, request)
+  hashes.put(requests.hash_of(request.lease_id), request.id, request)
 end
 
 function requests.delete(request)
-  hashes.put(requests_of(request.lease_id), request.id, false)
+  hashes.put(requests.hash_of(request.lease_id), request.id, false)
 end
 
 function requests.ids(lease_id)
-  local hash, ids = requests_of(lease_id), {}
+  local hash, ids = requests.hash_of(lease_id), {}
   hashes.flush(hash)
   for _, id in ipairs(redis.call('HKEYS', hash.key)) do
     if id ~= 'header' then ids[#ids + 1] = id end
@@ -90,7 +94,7 @@ function requests.set_header(lease_id, epoch, stream, dropped)
 end
 
 function requests.discard(lease_id)
-  hashes.discard(requests_of(lease_id))
+  hashes.discard(requests.hash_of(lease_id))
 end
 
 -- How other keys point at a request.
@@ -99,5 +103,10 @@ function requests.reference(request)
 end
 
 function requests.follow(reference)
-  return requests.find(string.match(reference, '^(%x+):(%d+)'))
+  local request = requests.find(string.match(reference, '^(%x+):(%d+)'))
+  if request then return request end
+  call.found_damage = true
+  error('a lock refers to the request ' .. reference .. ', which is not stored')
 end
+
+return requests

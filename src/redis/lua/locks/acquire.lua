@@ -1,7 +1,23 @@
 -- A new request is granted, queued or refused. It never passes a waiter.
 
-local function acquire(lease, id, name, no_wait, options)
-  if access.full then return emit('full', lease.handle, id, 0) end
+local call = ...
+local input = call.input
+local access = require('store.access')
+local constants = require('constants')
+local counters = require('store.counters')
+local events = require('store.events')
+local grants = require('locks.grant')
+local locks = require('locks.record')
+local queue = require('locks.queue')
+local recovery = require('store.recovery')
+local requests = require('leases.requests')
+local revocations = require('locks.revoke')
+local tokens = require('store.tokens')
+
+local acquire = {}
+
+function acquire.one(lease, id, name, no_wait, options)
+  if access.full then return events.emit('full', lease.handle, id, 0) end
   local request = requests.new(lease.id, id, name, options)
   local wanted, kind = locks.of(request), request.kind
 
@@ -9,36 +25,43 @@ local function acquire(lease, id, name, no_wait, options)
   for i = 1, #wanted do
     local lock = wanted[i]
     if lock.limit ~= kind.limit and not locks.is_idle(lock) then
-      return emit('other_limit', lease.handle, id, lock.limit)
+      return events.emit('other_limit', lease.handle, id, lock.limit)
     end
     if lock.waiters > ahead then ahead = lock.waiters end
     free = free and ahead == 0 and grants.admits(lock, kind)
   end
   if free then return grants.give(wanted, request, tokens.next()) end
-  if no_wait then return emit(recovery.active and 'recovering' or 'busy', lease.handle, id, 0) end
-  if ahead >= input.maxWaiters then return emit('crowded', lease.handle, id, 0) end
+  if no_wait then return events.emit(recovery.active and 'recovering' or 'busy', lease.handle, id, 0) end
+  if ahead >= input.maxWaiters then return events.emit('crowded', lease.handle, id, 0) end
 
   request.arrival = tokens.next()
   for i = 1, #wanted do queue.join(wanted[i], request) end
   requests.save(request)
-  emit('queued', lease.handle, id, ahead + 1)
+  events.emit('queued', lease.handle, id, ahead + 1)
   grants.advance(wanted)
 end
 
+function acquire.all(lease, ids, names, no_wait, options)
+  locks.prefetch(names)
+  for i = 1, #ids do acquire.one(lease, ids[i], names[i], no_wait, options) end
+end
+
 -- A holder says that it has a grant which is not stored. Only a recovery explains that.
-local function reclaim(lease, id, name, token, options)
+function acquire.reclaim(lease, id, name, token, options)
   local request = requests.new(lease.id, id, name, options)
   local wanted = locks.of(request)
   -- The clock will pass such a token before the next grant anyway, so a forged one cannot push the counter ahead.
   local allowed = recovery.active and token <= math.max(tokens.last, recovery.ends_at * 1000)
   for i = 1, #wanted do allowed = allowed and grants.admits(wanted[i], request.kind) end
-  if not allowed and recovery.active then emit('loss_recovery', 0, 0, 0) end
-  if not allowed then return emit('lost', lease.handle, id, 0) end
+  if not allowed and recovery.active then counters.add('losses', 'recovery') end
+  if not allowed then return events.emit('lost', lease.handle, id, 0) end
   tokens.raise(token)
   grants.give(wanted, request, token)
   -- Nothing is left of its maximum hold, so this renewal must not go out without the notice.
-  if request.kind.maxHoldMs == 1 then
+  if request.kind.maxHoldMs == constants.SPENT_MAX_HOLD_MS then
     revocations.begin(request)
-    emit('loss_max_hold', 0, 0, 0)
+    counters.add('losses', 'max_hold')
   end
 end
+
+return acquire

@@ -1,6 +1,14 @@
--- A lock as others see it: a `LockState` of src/coordinator/lock-state.ts, ready for cjson.
+-- A lock as others see it: a `LockState` of src/coordinator/operations.ts, ready for cjson.
 
-local function describe_request(request)
+local call = ...
+local now = call.now
+local holders = require('locks.holders')
+local leases = require('leases.record')
+local locks = require('locks.record')
+
+local describe = {}
+
+function describe.request(request)
   local lease, kind = leases.find(request.lease_id), request.kind
   return {
     token = string.format('%d', request.token), leaseId = request.lease_id, owner = lease and lease.owner or nil,
@@ -10,12 +18,14 @@ local function describe_request(request)
   }
 end
 
-local function describe_all(list)
-  for i = 1, #list do list[i] = describe_request(list[i]) end
+function describe.all(list)
+  for i = 1, #list do list[i] = describe.request(list[i]) end
   return list
 end
 
-local function describe_lock(lock, most_holders)
+function describe.lock(lock, most_holders)
   return { name = lock.name, limit = locks.is_idle(lock) and 0 or lock.limit, waiters = lock.waiters,
-    holderCount = holders.count(lock), holders = describe_all(holders.list(lock, most_holders)) }
+    holderCount = holders.count(lock), holders = describe.all(holders.list(lock, most_holders)) }
 end
+
+return describe

@@ -1,5 +1,17 @@
 -- The grant rule, and the hand-off to those who wait.
 
+local call = ...
+local redis, keys, now = call.redis, call.keys, call.now
+local handoffs = require('locks.handoffs')
+local holders = require('locks.holders')
+local inbox = require('leases.inbox')
+local leases = require('leases.record')
+local locks = require('locks.record')
+local queue = require('locks.queue')
+local recovery = require('store.recovery')
+local requests = require('leases.requests')
+local tokens = require('store.tokens')
+
 local grants = {}
 
 function grants.admits(lock, kind)
@@ -31,7 +43,7 @@ local function has_turn(request, wanted, first_in)
 end
 
 -- Grants to the front of one queue for as long as the rule allows. Other queues that this moves go in `moved`.
-local function serve(lock, moved)
+local function serve(lock, moved, from, loss)
   local stop = recovery.active
   while lock.waiters > 0 and lock.holder == '' do
     if stop then return redis.call('SADD', keys.stalled, lock.name) end
@@ -44,27 +56,29 @@ local function serve(lock, moved)
     end
     if alive then
       local token = tokens.next()
-      tally.handoff(request, token)
+      handoffs.note(request, token, from, loss)
       grants.give(wanted, request, token)
     else
       requests.delete(request)
     end
     -- Any number of these can follow each other.
     if lock.holder == '' then
-      chores.spend(#wanted)
-      stop = chores.left <= 0
+      call.budget = call.budget - #wanted
+      stop = call.budget <= 0
     end
   end
 end
 
--- Serves and saves each lock of the list, and uses the list up.
-function grants.advance(moved)
+-- Serves and saves each lock of the list, and uses the list up. `from` and `loss` are for handoffs.note.
+function grants.advance(moved, from, loss)
   local count = #moved
   while count > 0 do
     local lock = moved[count]
     moved[count] = nil
-    if lock.waiters > 0 then serve(lock, moved) end
+    if lock.waiters > 0 then serve(lock, moved, from, loss) end
     locks.save(lock)
     count = #moved
   end
 end
+
+return grants

@@ -1,5 +1,12 @@
 -- Who holds a lock. Shared grants and those of semaphores are in one sorted set, ordered by name and then token.
 
+local call = ...
+local redis, keys, now = call.redis, call.keys, call.now
+local leases = require('leases.record')
+local locks = require('locks.record')
+local recovery = require('store.recovery')
+local requests = require('leases.requests')
+
 local holders = {}
 
 local function holder_range(lock, token)
@@ -54,3 +61,5 @@ end
 function holders.predates_recovery(request)
   return request.since < recovery.ends_at
 end
+
+return holders

@@ -3,6 +3,11 @@
 -- Arrivals are numbered across the namespace, so any two requests stand in the same order in every queue. The oldest
 -- waiter is first in all of its queues, which is why requests for several names cannot deadlock.
 
+local call = ...
+local redis, keys = call.redis, call.keys
+local locks = require('locks.record')
+local requests = require('leases.requests')
+
 local queue = {}
 
 local function queue_entry(lock, request)
@@ -38,3 +43,5 @@ function queue.position(request)
   end
   return position
 end
+
+return queue

@@ -3,6 +3,11 @@
 -- `holder` points at its exclusive grant. Other grants are in locks/holders.lua, and `used` sums their weights.
 -- `limit` is that of a semaphore, and 0 for any other lock.
 
+local call = ...
+local redis, keys = call.redis, call.keys
+local hashes = require('store.hashes')
+local requests = require('leases.requests')
+
 local locks = {}
 
 function locks.decode(name, packed)
@@ -48,6 +53,9 @@ function locks.save(lock)
   hashes.put(lock_hash, lock.name, lock)
 end
 
+-- The locks that this script has read, by name.
+locks.in_memory = lock_hash.records
+
 -- The names saved by this script, as a set.
 function locks.changed()
   return lock_hash.changed
@@ -66,3 +74,5 @@ function locks.follow_range(key, lock, start, count)
   for i = 1, #found do found[i] = requests.follow(string.sub(found[i], skip)) end
   return found
 end
+
+return locks

@@ -4,6 +4,13 @@
 -- The cutoff is the lease's expiry at the first step. The notice rides on every later renewal, so the holder cannot
 -- move its own deadline past the cutoff without hearing of it.
 
+local call = ...
+local redis, keys, now = call.redis, call.keys, call.now
+local inbox = require('leases.inbox')
+local leases = require('leases.record')
+local locks = require('locks.record')
+local requests = require('leases.requests')
+
 local revocations = {}
 
 function revocations.begin(request)
@@ -29,8 +36,10 @@ function revocations.remind(lease)
     local request = requests.find(lease.id, id)
     if request and request.cutoff > 0 then
       open[#open + 1] = id
-      announce(lease, request)
+      inbox.announce(lease, request)
     end
   end
   lease.revoked = open
 end
+
+return revocations

@@ -3,15 +3,24 @@
 -- A block is taken to be used later, so the caller's database may not show it when the idle counter is seeded again.
 -- The end of the last block therefore outlives the counter, until a seed has passed it.
 
+local call = ...
+local redis, input, keys = call.redis, call.input, call.keys
+local access = require('store.access')
+local holders = require('locks.holders')
+local recovery = require('store.recovery')
+local refusals = require('store.refusals')
+local ttl_hash = require('store.ttl_hash')
+
+local operations = {}
+
 local BLOCK_KEPT_MS = 10 * 366 * 24 * 3600 * 1000
 
 local counter_field, epoch_field = 'sequence:' .. input.name, 'seeded:' .. input.name
 local block_field = 'block:' .. input.name
-local this_epoch
+local this_epoch = string.format('%d', recovery.epoch)
 
 local function is_seeded()
-  this_epoch = string.format('%d', recovery.epoch)
-  return memos.get(counter_field) and memos.get(epoch_field) == this_epoch
+  return ttl_hash.get(counter_field) and ttl_hash.get(epoch_field) == this_epoch
 end
 
 -- Lua compares text by the server's locale, which may not order digits by value.
@@ -25,36 +34,38 @@ end
 local function seed()
   local grant = holders.find(input.seedLock, tonumber(input.seed.token))
   if not grant or grant.cutoff > 0 or holders.predates_recovery(grant) then
-    return refuse('LOCK_LOST', 'the seed was read under a grant that is no longer current')
+    return refusals.of('LOCK_LOST', 'the seed was read under a grant that is no longer current')
   end
-  if access.full then return refuse('STORE_FULL') end
-  if not memos.have_room(counter_field, input.maxMemos) then return over_limit('sequences') end
-  local stored, block_end = unpack(redis.call('HMGET', keys.memos, counter_field, block_field))
+  if access.full then return refusals.of('STORE_FULL') end
+  if not ttl_hash.have_room(counter_field, input.maxValues) then return refusals.over_limit('sequences') end
+  local stored, block_end = unpack(redis.call('HMGET', keys.ttl_values, counter_field, block_field))
   local highest = input.seed.highest
   if block_end and is_above(block_end, highest) then
     highest = block_end
   elseif block_end then
-    memos.keep(block_field, 0)
+    ttl_hash.keep(block_field, 0)
   end
   if stored and is_above(stored, highest) then highest = stored end
-  memos.set(counter_field, highest, input.idleMs)
-  memos.set(epoch_field, this_epoch, input.idleMs)
+  ttl_hash.set(counter_field, highest, input.idleMs)
+  ttl_hash.set(epoch_field, this_epoch, input.idleMs)
 end
 
 -- Takes `count` values and returns the last, or returns nothing if the sequence needs a seed and none came.
 function operations.take()
-  if recovery.active then return refuse('RECOVERING') end
+  if recovery.active then return refusals.of('RECOVERING') end
   if not is_seeded() then
     if not input.seed then return {} end
     local refusal = seed()
     if refusal then return refusal end
   end
-  if type(redis.pcall('HINCRBY', keys.memos, counter_field, input.count)) == 'table' then
-    return refuse('LIMIT_EXCEEDED', 'the sequence would pass 2^63 - 1')
+  if type(redis.pcall('HINCRBY', keys.ttl_values, counter_field, input.count)) == 'table' then
+    return refusals.of('LIMIT_EXCEEDED', 'the sequence would pass 2^63 - 1')
   end
-  memos.keep(counter_field, input.idleMs)
-  memos.keep(epoch_field, input.idleMs)
-  local last = redis.call('HGET', keys.memos, counter_field)
-  if input.block then memos.set(block_field, last, BLOCK_KEPT_MS) end
+  ttl_hash.keep(counter_field, input.idleMs)
+  ttl_hash.keep(epoch_field, input.idleMs)
+  local last = redis.call('HGET', keys.ttl_values, counter_field)
+  if input.block then ttl_hash.set(block_field, last, BLOCK_KEPT_MS) end
   return { last = last }
 end
+
+return operations

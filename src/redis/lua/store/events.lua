@@ -1,9 +1,12 @@
--- What the batch tells the calling coordinator: four values for each event, in one flat list.
+-- What a batch tells its streams: four values for each event, in one flat list. src/redis/codec.ts names them.
 
-local events, event_values = {}, 0 -- luacheck: ignore 241 (an operation serves no stream, and returns none)
+local list, length = {}, 0
+local events = { list = list }
 
-local function emit(kind, handle, id, value)
-  local n = event_values
-  events[n + 1], events[n + 2], events[n + 3], events[n + 4] = kind, handle, tonumber(id), value
-  event_values = n + 4
+function events.emit(type, handle, id, value)
+  local n = length
+  list[n + 1], list[n + 2], list[n + 3], list[n + 4] = type, handle, tonumber(id), value
+  length = n + 4
 end
+
+return events

@@ -1,6 +1,9 @@
 -- Hashes that are read and written through memory. A call into Redis costs far more than a field, so a batch reads the
 -- fields it will need in one call, and writes what changed in one or two.
 
+local call = ...
+local redis = call.redis
+
 local hashes = {}
 local open_hashes = {}
 
@@ -10,7 +13,7 @@ local CHUNK = 2000
 -- Redis keeps a hash of short values as a list, which every access scans. One value over 64 bytes makes it a table.
 hashes.PADDING = string.rep(' ', 65)
 
-local function call_in_chunks(command, key, values)
+function hashes.call_in_chunks(command, key, values)
   for first = 1, #values, CHUNK do
     redis.call(command, key, unpack(values, first, math.min(first + CHUNK - 1, #values)))
   end
@@ -59,8 +62,8 @@ function hashes.flush(hash)
     end
   end
   hash.changed = {}
-  call_in_chunks('HDEL', hash.key, deleted)
-  call_in_chunks('HSET', hash.key, written)
+  hashes.call_in_chunks('HDEL', hash.key, deleted)
+  hashes.call_in_chunks('HSET', hash.key, written)
 end
 
 function hashes.discard(hash)
@@ -68,6 +71,8 @@ function hashes.discard(hash)
   redis.call('UNLINK', hash.key)
 end
 
-function hashes.flush_all()
+table.insert(call.flushes, function()
   for _, hash in ipairs(open_hashes) do hashes.flush(hash) end
-end
+end)
+
+return hashes

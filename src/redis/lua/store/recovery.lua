@@ -3,20 +3,30 @@
 -- Nothing is answered until `opens_at`, so that every coordinator has left the old primary. Live holders then reclaim
 -- until `ends_at`, by when every lease that Redis could have forgotten has run out. Only then do grants resume.
 
-local SILENCE_MS = 1000
+local call = ...
+local redis, input, keys, now = call.redis, call.input, call.keys, call.now
+local constants = require('constants')
+local server = require('store.server')
+local tokens = require('store.tokens')
+
+local FORMAT, SILENCE_MS = constants.FORMAT, constants.SILENCE_MS
 local EVICTED_FREELY = 'any'
 
 local recovery = { epoch = 0, opens_at = 0, ends_at = 0, max_ttl = 0, cause = '', active = false, watched_until = 0 }
 
 local function load_meta()
   local meta = redis.call('HMGET', keys.meta, 'format', 'epoch', 'opens_at', 'ends_at', 'max_ttl', 'cause',
-    'run_id', 'history', 'evicted', 'naming', 'watched_until')
-  check_format(meta[1])
+    'run_id', 'history', 'evicted', 'naming', 'watched_until', 'damaged')
   if not meta[1] then return nil end
+  if meta[1] ~= FORMAT then
+    error({ unavailable = 'FORMAT the namespace is in format ' .. meta[1] .. ', and this Tenure reads format '
+      .. FORMAT })
+  end
   recovery.epoch, recovery.opens_at, recovery.ends_at = tonumber(meta[2]), tonumber(meta[3]), tonumber(meta[4])
   recovery.max_ttl, recovery.cause = tonumber(meta[5]), meta[6]
   recovery.watched_until = tonumber(meta[11]) or 0
-  return { run_id = meta[7], history = meta[8], evicted = meta[9], naming = tonumber(meta[10]) }
+  return { run_id = meta[7], replication_id = meta[8], evicted = meta[9], sentinel_epoch = tonumber(meta[10]),
+    damaged = meta[12] }
 end
 
 -- A volatile-* policy can only take lease keys, whose loss is harmless (see leases/record.lua). Any other eviction
@@ -24,7 +34,9 @@ end
 local function refuse_cache(known)
   if not server.evicts_any_key() then return end
   if known then redis.call('HSET', keys.meta, 'evicted', EVICTED_FREELY) end
-  error({ err = 'POLICY maxmemory-policy allkeys-* lets Redis evict locks: set it to noeviction or volatile-*' })
+  error({
+    unavailable = 'POLICY maxmemory-policy allkeys-* lets Redis evict locks: set it to noeviction or volatile-*',
+  })
 end
 
 -- Returns why the stored state cannot be trusted, and whether that dates from the start of this server's term.
@@ -33,11 +45,14 @@ local function find_loss(known, has_counter)
     if input.epoch > 0 then return 'the namespace is empty', false end
     return 'the namespace is new, or Redis has lost it', true
   end
+  if known.damaged then return 'a script failed half way', false end
   if known.evicted == EVICTED_FREELY then return 'Redis evicted keys', false end
   if not input.durable then
     if known.run_id ~= server.run_id then return 'Redis restarted or failed over', true end
-    if known.history ~= server.history and server.was_promoted() then return 'Redis was promoted', true end
-    if known.naming ~= input.naming then return 'the Sentinels named this Redis again', true end
+    if known.replication_id ~= server.replication_id and server.was_promoted() then
+      return 'Redis was promoted', true
+    end
+    if known.sentinel_epoch ~= input.sentinelEpoch then return 'the Sentinels named this Redis again', true end
   end
   local went_back = not has_counter or tokens.last < input.lastToken or recovery.epoch < input.epoch
   if went_back and now >= recovery.ends_at then return 'the token counter went back', false end
@@ -66,6 +81,12 @@ local function begin(cause, may_backdate)
   redis.call('UNLINK', keys.locks, keys.holders, keys.queue, keys.deadlines, keys.stalled, keys.inbox)
   redis.call('HSET', keys.meta, 'format', FORMAT, 'epoch', string.format('%d', recovery.epoch), 'cause', cause,
     'opens_at', recovery.opens_at, 'ends_at', recovery.ends_at, 'max_ttl', recovery.max_ttl)
+  redis.call('HDEL', keys.meta, 'damaged')
+end
+
+-- Has the next call begin a recovery, whichever coordinator makes it.
+function recovery.mark_damaged()
+  redis.call('HSET', keys.meta, 'damaged', '1')
 end
 
 function recovery.set_max_ttl(max_ttl)
@@ -83,12 +104,15 @@ function recovery.check()
 
   local cause, may_backdate = find_loss(known, tokens.load())
   if cause then begin(cause, may_backdate) end
-  if not input.durable and (cause or known.history ~= server.history or known.evicted ~= server.evicted) then
-    redis.call('HSET', keys.meta, 'run_id', server.run_id, 'history', server.history, 'evicted', server.evicted,
-      'naming', input.naming)
+  if not input.durable
+    and (cause or known.replication_id ~= server.replication_id or known.evicted ~= server.evicted) then
+    redis.call('HSET', keys.meta, 'run_id', server.run_id, 'history', server.replication_id,
+      'evicted', server.evicted, 'naming', input.sentinelEpoch)
   end
 
   tokens.raise(math.max(input.lastToken, recovery.epoch))
   if input.maxTtlMs > recovery.max_ttl then recovery.set_max_ttl(input.maxTtlMs) end
   recovery.active = now < recovery.ends_at
 end
+
+return recovery

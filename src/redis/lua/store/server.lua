@@ -1,5 +1,8 @@
 -- What Redis says of itself: which process this is, which history it continues, and what it has evicted.
 
+local call = ...
+local redis, input = call.redis, call.input
+
 local server = {}
 
 local function info_field(info, name)
@@ -10,7 +13,7 @@ end
 function server.describe()
   local info = redis.call('INFO', 'server', 'replication', 'stats')
   server.run_id = info_field(info, 'run_id')
-  server.history = info_field(info, 'master_replid')
+  server.replication_id = info_field(info, 'master_replid')
   server.evicted = info_field(info, 'evicted_keys')
   server.info = info
 end
@@ -29,10 +32,12 @@ end
 -- How long this server has surely been the namespace's primary, in ms.
 function server.term()
   -- A script can arrive late, after the term that its coordinator saw has ended and another has begun.
-  local witnessed = input.history == server.history and input.termMs or 0
+  local witnessed = input.replicationId == server.replication_id and input.termMs or 0
   local never_replica = not server.was_promoted() and info_field(server.info, 'total_net_repl_input_bytes') == '0'
   local in_cluster = info_field(redis.call('INFO', 'cluster'), 'cluster_enabled') == '1'
-  if in_cluster or input.naming > 0 or not never_replica then return witnessed end
+  if in_cluster or input.sentinelEpoch > 0 or not never_replica then return witnessed end
   -- Uptime is a difference of whole seconds, so it can be almost one too high.
   return math.max(witnessed, (info_field(server.info, 'uptime_in_seconds') - 1) * 1000)
 end
+
+return server

@@ -1,46 +1,63 @@
 -- The work that time causes: collect grants, end expired leases and maximum holds, and restart queues after a recovery.
 
+local call = ...
+local redis, input, keys, now = call.redis, call.input, call.keys, call.now
+local changes = require('watch.changes')
+local counters = require('store.counters')
+local grants = require('locks.grant')
+local inbox = require('leases.inbox')
+local leases = require('leases.record')
+local lifetime = require('leases.lifetime')
+local locks = require('locks.record')
+local recovery = require('store.recovery')
+local release = require('locks.release')
+local requests = require('leases.requests')
+local revocations = require('locks.revoke')
+local ttl_hash = require('store.ttl_hash')
+
+local sweep = {}
+
 local function collect_inbox()
   local notices = redis.call('ZRANGEBYLEX', keys.inbox, '[' .. input.route .. '/', '(' .. input.route .. '0',
-    'LIMIT', '0', chores.left)
+    'LIMIT', '0', call.budget)
   if #notices == 0 then return end
-  chores.spend(#notices)
+  call.budget = call.budget - #notices
   redis.call('ZREM', keys.inbox, unpack(notices))
   for _, notice in ipairs(notices) do
     local request = requests.follow(string.sub(notice, #input.route + 2))
     local lease = leases.find(request.lease_id)
     -- A lease that has moved heard of the grant when it resumed.
-    if lease and lease.route == input.route then announce(lease, request) end
+    if lease and lease.route == input.route then inbox.announce(lease, request) end
   end
 end
 
 local function reap_expired()
   for _, id in ipairs(redis.call('ZRANGEBYSCORE', keys.expiries, '-inf', now, 'LIMIT', '0', '500')) do
-    if chores.left <= 0 then return end
+    if call.budget <= 0 then return end
     local _, _, dropped = requests.header(id)
-    tally.losses(dropped and 'dropped' or 'expired', end_lease, id)
+    lifetime.finish(id, dropped and 'dropped' or 'expired')
   end
 end
 
 local function pass_deadlines()
   for _, reference in ipairs(redis.call('ZRANGEBYSCORE', keys.deadlines, '-inf', now, 'LIMIT', '0', '500')) do
-    if chores.left <= 0 then return end
+    if call.budget <= 0 then return end
     local request = requests.follow(reference)
-    chores.spend(3 + #request.kind.also)
+    call.budget = call.budget - (3 + #request.kind.also)
     if request.cutoff > 0 then
-      release(request)
+      release.one(request)
     else
       revocations.begin(request)
-      emit('loss_max_hold', 0, 0, 0)
+      counters.add('losses', 'max_hold')
     end
   end
 end
 
 local function restart_stalled()
-  while chores.left > 0 do
+  while call.budget > 0 do
     local name = redis.call('SPOP', keys.stalled)
     if not name then return end
-    chores.spend(2)
+    call.budget = call.budget - 2
     grants.advance({ locks.find(name) })
   end
 end
@@ -52,23 +69,15 @@ local function lower_max_ttl()
   if longer_leases == 0 then recovery.set_max_ttl(input.maxTtlMs) end
 end
 
-local function sweep()
+function sweep.run()
   collect_inbox()
   reap_expired()
   pass_deadlines()
   if recovery.active then return end
   restart_stalled()
-  memos.sweep()
-  changes.sweep()
+  ttl_hash.sweep()
+  if recovery.watched_until > 0 then changes.sweep() end
   lower_max_ttl()
 end
 
--- In how many ms a sweep will have work, or -1 if the namespace has no leases.
-local function next_sweep()
-  if chores.left <= 0 then return 0 end
-  local due = tonumber(redis.call('ZRANGE', keys.expiries, '0', '0', 'WITHSCORES')[2])
-  if not due then return -1 end
-  due = math.min(due, tonumber(redis.call('ZRANGE', keys.deadlines, '0', '0', 'WITHSCORES')[2]) or due)
-  if recovery.active then due = math.min(due, recovery.ends_at) end
-  return math.max(0, due - now)
-end
+return sweep

@@ -1,6 +1,9 @@
 -- The namespace's one counter. It numbers grants, arrivals in queues and epochs. A script counts in memory, and then
 -- makes one INCRBY for all that it took.
 
+local call = ...
+local redis, keys, now_us = call.redis, call.keys, call.now_us
+
 local tokens = { last = 0 }
 local stored_token = 0
 
@@ -26,4 +29,7 @@ end
 function tokens.flush()
   local taken = tokens.last - stored_token
   if taken > 0 then redis.call('INCRBY', keys.token, string.format('%d', taken)) end
+  stored_token = tokens.last
 end
+
+return tokens

@@ -2,6 +2,12 @@
 --
 -- Nothing is logged for locks that nobody watches. `meta` counts all entries ever made, and the list has the newest.
 
+local call = ...
+local redis, keys, now = call.redis, call.keys, call.now
+local describe = require('locks.describe')
+local locks = require('locks.record')
+local recovery = require('store.recovery')
+
 local changes = { KEPT = 10000, HOLDERS = 16 }
 
 local function watched_among(names)
@@ -15,19 +21,19 @@ local function watched_among(names)
   return watched
 end
 
-function changes.flush()
+function changes.log()
   if recovery.watched_until <= now or recovery.active or not next(locks.changed()) then return end
   local names = watched_among(locks.changed())
   if #names == 0 then return end
   for _, name in ipairs(names) do
-    redis.call('RPUSH', keys.changes, cjson.encode(describe_lock(locks.find(name), changes.HOLDERS)))
+    redis.call('RPUSH', keys.changes, cjson.encode(describe.lock(locks.find(name), changes.HOLDERS)))
   end
   redis.call('LTRIM', keys.changes, -changes.KEPT, '-1')
   redis.call('HINCRBY', keys.meta, 'changes', #names)
 end
 
 function changes.sweep()
-  if recovery.watched_until == 0 or recovery.watched_until > now then return end
+  if recovery.watched_until > now then return end
   redis.call('UNLINK', keys.changes, keys.watched_names, keys.watched_prefixes)
   redis.call('HDEL', keys.meta, 'watched_until')
 end
@@ -35,3 +41,5 @@ end
 function changes.revision()
   return tonumber(redis.call('HGET', keys.meta, 'changes')) or 0
 end
+
+return changes

@@ -1,5 +1,16 @@
 -- What a coordinator needs to serve watches. See src/coordinator/watches/.
 
+local call = ...
+local redis, input, keys, now = call.redis, call.input, call.keys, call.now
+local changes = require('watch.changes')
+local describe = require('locks.describe')
+local list = require('locks.list')
+local locks = require('locks.record')
+local recovery = require('store.recovery')
+local refusals = require('store.refusals')
+
+local operations = {}
+
 local REGISTERED_MS = 5000
 local PAGE = 500
 
@@ -15,11 +26,11 @@ local function position()
 end
 
 function operations.start_watch()
-  if recovery.active then return refuse('RECOVERING') end
+  if recovery.active then return refusals.of('RECOVERING') end
   local start = input.prefixes[1]
   local prefix_is_new = start and (tonumber(redis.call('ZSCORE', keys.watched_prefixes, start)) or 0) <= now
   if prefix_is_new and redis.call('ZCOUNT', keys.watched_prefixes, now, '+inf') >= input.maxPrefixes then
-    return over_limit('watchedPrefixes')
+    return refusals.over_limit('watchedPrefixes')
   end
   register(keys.watched_names, input.names)
   register(keys.watched_prefixes, input.prefixes)
@@ -28,25 +39,27 @@ end
 
 -- One page of the present state, with the revision at which it was read.
 function operations.snapshot()
-  if recovery.active then return refuse('RECOVERING') end
-  local page = { cursor = '0', locks = { input.name and describe_lock(locks.find(input.name), changes.HOLDERS) } }
-  if not input.name then page = list_locks(input.prefix, input.cursor, changes.HOLDERS) end
+  if recovery.active then return refusals.of('RECOVERING') end
+  local page = { cursor = '0', locks = { input.name and describe.lock(locks.find(input.name), changes.HOLDERS) } }
+  if not input.name then page = list.page(input.prefix, input.cursor, changes.HOLDERS) end
   page.at = position()
   return page
 end
 
 -- The entries after a revision. It also keeps the given watches registered.
 function operations.follow()
-  if recovery.active then return refuse('RECOVERING') end
+  if recovery.active then return refusals.of('RECOVERING') end
   local at = position()
   local behind = at.revision - input.after.revision
   local lapsed = now - input.registeredAt >= REGISTERED_MS
   if lapsed or at.epoch ~= input.after.epoch or behind < 0 or behind > redis.call('LLEN', keys.changes) then
-    return refuse('WATCH_INTERRUPTED', 'the watch has missed changes, and must start again')
+    return refusals.of('WATCH_INTERRUPTED', 'the watch has missed changes, and must start again')
   end
   register(keys.watched_names, input.names)
   register(keys.watched_prefixes, input.prefixes)
   local count = math.min(behind, PAGE)
-  return { entries = count > 0 and redis.call('LRANGE', keys.changes, -behind, count - behind - 1) or {},
+  return { changes = count > 0 and redis.call('LRANGE', keys.changes, -behind, count - behind - 1) or {},
     more = behind > count, now = now }
 end
+
+return operations

@@ -2,14 +2,24 @@
 --
 -- A period counts from when its run was due, and not from when it began, so a late run does not push out the next.
 
+local call = ...
+local input, now = call.input, call.now
+local access = require('store.access')
+local holders = require('locks.holders')
+local recovery = require('store.recovery')
+local refusals = require('store.refusals')
+local ttl_hash = require('store.ttl_hash')
+
+local operations = {}
+
 -- Others may be waiting for the lock, and must still find the record when they get it.
 local LONGEST_WAIT_MS = 24 * 3600 * 1000
 
 local function last_run()
-  local began, caller = string.match(memos.get('began:' .. input.name) or '', '^(%d+):(%d+)$')
+  local began, caller = string.match(ttl_hash.get('began:' .. input.name) or '', '^(%d+):(%d+)$')
   if not began then return nil end
   -- The first release wrote no time due, and may have written `began` since this one did.
-  local due = string.match(memos.get('due:' .. input.name) or '', '^' .. began .. ':(%d+)$')
+  local due = string.match(ttl_hash.get('due:' .. input.name) or '', '^' .. began .. ':(%d+)$')
   return { began = tonumber(began), due = tonumber(due or began), caller = caller }
 end
 
@@ -23,7 +33,7 @@ local function due_time(last, asked)
 end
 
 function operations.once_per()
-  if recovery.active then return refuse('RECOVERING') end
+  if recovery.active then return refusals.of('RECOVERING') end
   local last, asked, period = last_run(), now - input.waitedMs, input.periodMs
   -- A retry finds its own id.
   if last and last.caller == input.caller then return { due = true } end
@@ -33,12 +43,14 @@ function operations.once_per()
   if not input.caller then return { due = true } end
 
   if input.token and not holders.find(input.name, tonumber(input.token)) then
-    return refuse('LOCK_LOST', 'the grant has ended')
+    return refusals.of('LOCK_LOST', 'the grant has ended')
   end
-  if access.full then return refuse('STORE_FULL') end
-  if not memos.have_room('began:' .. input.name, input.maxMemos) then return over_limit('sequences') end
+  if access.full then return refusals.of('STORE_FULL') end
+  if not ttl_hash.have_room('began:' .. input.name, input.maxValues) then return refusals.over_limit('sequences') end
   local kept_ms = math.ceil(period * 1.5) + (input.token and LONGEST_WAIT_MS or 0)
-  memos.set('began:' .. input.name, string.format('%d:', now) .. input.caller, kept_ms)
-  memos.set('due:' .. input.name, string.format('%d:%d', now, due_time(last, asked)), kept_ms)
+  ttl_hash.set('began:' .. input.name, string.format('%d:', now) .. input.caller, kept_ms)
+  ttl_hash.set('due:' .. input.name, string.format('%d:%d', now, due_time(last, asked)), kept_ms)
   return { due = true }
 end
+
+return operations

@@ -11,10 +11,10 @@ const MAX_ATTEMPTS = 10;
  * Makes this process the only user of the working directory, for as long as any process has the returned socket open.
  *
  * Node has no flock, and a process id means nothing after a reboot or in another container. So the owner listens on a
- * socket inside `owner/`. A directory can be renamed only over an empty one, so of several claimants one wins. Socket
+ * socket inside `owner/`. A directory can be renamed only over an empty one, so of several contenders one wins. Socket
  * names are never reused, so removing a dead owner's cannot remove its successor's.
  */
-export async function claimWorkingDirectory(): Promise<Server> {
+export async function lockWorkingDirectory(): Promise<Server> {
   const name = randomBytes(8).toString("hex");
   const candidate = `claim-${name}`;
   const server = createServer((socket) => socket.on("error", () => {}).end(`${process.pid}`));
@@ -25,7 +25,7 @@ export async function claimWorkingDirectory(): Promise<Server> {
       if (becomeOwner(candidate)) return server;
       for (const entry of readdirSync(OWNER)) await removeIfDead(`${OWNER}/${entry}`);
     }
-    throw new Error("other processes keep claiming it");
+    throw new Error("other processes keep taking it");
   } catch (error) {
     server.close();
     rmSync(candidate, { recursive: true, force: true });

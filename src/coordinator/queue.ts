@@ -1,5 +1,5 @@
 /** First in, first out. `Array.shift` copies a long array on every call. */
-export class Lane<Entry> {
+export class Queue<Entry> {
   #entries: (Entry | undefined)[] = [];
   #next = 0;
 

@@ -1,5 +1,5 @@
 import type { Readable } from "node:stream";
-import { Lane } from "../coordinator/lane.js";
+import { Queue } from "../coordinator/queue.js";
 import { encodedSize } from "./decoding.js";
 
 // Work is counted in bytes of input, for each turn of the event loop.
@@ -9,9 +9,9 @@ const STREAM_ALLOWANCE = 1_024;
 const TURN_BUDGET = 32 * 1_024;
 
 /** Shares the event loop among streams. One that sends more than its share is read later, and never refused. */
-export class Intake {
+export class ReadScheduler {
   /** Each wakes a stream, and returns the cost of the message that it waits with. */
-  readonly #waiting = new Lane<() => number>();
+  readonly #waiting = new Queue<() => number>();
   #turn = 0;
   #spent = 0;
   #scheduled = false;

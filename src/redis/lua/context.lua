@@ -1,17 +1,12 @@
--- What every script starts from: its input, its keys and Redis's clock.
+-- The state of one call, which every other module is handed.
 --
 -- KEYS[1]  the namespace's `meta` key, from which the other keys derive
 -- KEYS[2]  a key of the namespace that never exists (see store/access.lua)
 -- ARGV[1]  the input, as JSON
 --
 -- Lua rounds integers from 1e14 when it prints them, so a token never passes through `..`, tostring or cjson.encode.
-
-local FORMAT = '1'
-
--- Redis guards its globals, which makes each use of one slow.
-local redis, struct, ipairs, pairs, tonumber, unpack = redis, struct, ipairs, pairs, tonumber, unpack
-
-local input = cjson.decode(ARGV[1])
+--
+-- luacheck: read globals redis KEYS ARGV
 
 local prefix = string.sub(KEYS[1], 1, -#'meta' - 1)
 local keys = {
@@ -26,8 +21,8 @@ local keys = {
   stalled = prefix .. 'stalled',
   inbox = prefix .. 'inbox',
   handoffs = prefix .. 'handoffs',
-  memos = prefix .. 'memos',
-  memo_ends = prefix .. 'memo_ends',
+  ttl_values = prefix .. 'memos',
+  ttl_ends = prefix .. 'memo_ends',
   changes = prefix .. 'changes',
   watched_names = prefix .. 'watched_names',
   watched_prefixes = prefix .. 'watched_prefixes',
@@ -39,10 +34,20 @@ local keys = {
 
 local time = redis.call('TIME')
 local now_us = time[1] * 1000000 + time[2]
-local now = math.floor(now_us / 1000)
 
-local function check_format(format)
-  if format and format ~= FORMAT then
-    error({ err = 'FORMAT the namespace is in format ' .. format .. ', and this Tenure reads format ' .. FORMAT })
-  end
-end
+return {
+  input = cjson.decode(ARGV[1]),
+  keys = keys,
+  now_us = now_us,
+  now = math.floor(now_us / 1000),
+  -- A copy, so that store/journal.lua can put its own functions in.
+  redis = { call = redis.call, pcall = redis.pcall, sha1hex = redis.sha1hex, error_reply = redis.error_reply },
+  -- Clean-up that no request asked for stops at this many steps, so that keepalives never wait long.
+  budget = 1000,
+  -- Functions that write what was changed in memory, at the end of the call.
+  flushes = {},
+  -- See store/counters.lua.
+  counts = nil,
+  -- Set when the stored state contradicts itself.
+  found_damage = false,
+}

@@ -1,0 +1,218 @@
+// Everything that the store does outside a batch, with the input and the result of each.
+//
+// Times are in ms since 1970, by Redis's clock. A token in a result is decimal text. A cursor is "0" at both ends of a list.
+
+import type { Timing } from "./jobs/timing.js";
+import type { Owner } from "./store.js";
+
+type Operation<Input, Result = object> = { input: Input; result: Result };
+
+export interface Operations {
+  listLocks: Operation<{ prefix: string; cursor: string }, LockPage>;
+  inspectLock: Operation<
+    { name: string; most: number },
+    { lock: LockState; queue: RequestState[]; recoveryMs: number }
+  >;
+  checkToken: Operation<{ name: string; token: bigint }, { current: boolean }>;
+  revoke: Operation<{ name: string; tokens: bigint[] }, { revoked: RequestState[] }>;
+  overview: Operation<{ prefix: string }, Overview>;
+
+  startWatch: Operation<Watched & { maxPrefixes: number }, Position>;
+  snapshot: Operation<{ name?: string; prefix?: string; cursor: string }, LockPage & { at: Position }>;
+  /** Also keeps the given watches registered. `registeredAt` is the oldest registration of any. */
+  follow: Operation<
+    Watched & { after: Position; registeredAt: number },
+    { changes: LockState[]; more: boolean; now: number }
+  >;
+
+  /** With no `last`, the sequence needs a seed. */
+  takeValues: Operation<NextValues & { idleMs: number; seedLock: string; maxValues: number }, { last?: string }>;
+  /** With a `caller`, work that is due is recorded as begun. */
+  oncePer: Operation<Period & { name: string; token?: bigint; caller?: bigint; maxValues: number }, { due: boolean }>;
+
+  readTiming: Operation<{ name: string }, { now: number; seen?: Timing; nextAt?: number }>;
+  /** It is `stale`, and changes nothing, if the stored timing is no longer the one `seen`. */
+  defineJob: Operation<
+    JobSettings & {
+      name: string;
+      defaults: JobSettings;
+      seen?: Timing;
+      timing: Timing;
+      nextAt?: number;
+      maxJobs: number;
+    },
+    { stale?: boolean }
+  >;
+  trigger: Operation<
+    RunQuery & { request: string; key?: string; items?: string[]; maxQueued: number },
+    { created: boolean }
+  >;
+  retry: Operation<RunQuery & { maxQueued: number }, { runId: string }>;
+  cancel: Operation<RunQuery, { runId: string }>;
+  deleteJob: Operation<{ name: string }>;
+  work: Operation<WorkRequest, { claim?: Claim; due?: Due; dueInMs?: number }>;
+  /** Moves a schedule on to `nextAt`, and starts the run of `scheduledAt` if there is one. */
+  tick: Operation<RunQuery & { due: Due; scheduledAt?: number; nextAt?: number }>;
+  addItems: Operation<ItemChunk & { maxItems: number }>;
+  listJobs: Operation<{ cursor: string }, { cursor: string; jobs: JobRecord[] }>;
+  listRuns: Operation<RunQuery, { runs: RunRecord[] }>;
+  listSetAside: Operation<RunQuery & { offset: number }, { runId: string; items: { text: string; error: string }[] }>;
+}
+
+export type OperationName = keyof Operations;
+export type InputOf<Name extends OperationName> = Operations[Name]["input"];
+export type ResultOf<Name extends OperationName> = Operations[Name]["result"];
+
+/** A grant, or a waiter, whose token is "0". */
+export interface RequestState {
+  token: string;
+  leaseId: string;
+  /** Absent if Redis has evicted the lease's key. */
+  owner?: Owner;
+  ageMs: number;
+  timeLeftMs: number;
+  weight: number;
+  value?: string;
+  revoked: boolean;
+}
+
+export interface LockState {
+  name: string;
+  limit: number;
+  waiters: number;
+  holderCount: number;
+  holders: RequestState[];
+}
+
+interface LockPage {
+  cursor: string;
+  locks: LockState[];
+}
+
+/** For the status page. `whole` says whether `locks` has all that match. */
+export interface Overview {
+  locks: (LockState & { queue: RequestState[] })[];
+  whole: boolean;
+  lockCount: number;
+  leases: { id: string; owner?: Owner; ttlMs?: number; timeLeftMs: number; requests: number }[];
+  leaseCount: number;
+  handoffs: {
+    at: number;
+    name: string;
+    token: string;
+    owner?: Owner;
+    waitedMs: number;
+    heldMs?: number;
+    cause?: string;
+  }[];
+  recoveryMs: number;
+  now?: number;
+  lastToken?: string;
+  maxTtlMs?: number;
+  cause?: string;
+}
+
+export interface Watched {
+  names: string[];
+  prefixes: string[];
+}
+
+/** A place in a namespace's log of changes, and Redis's time there. */
+export interface Position {
+  epoch: string;
+  revision: number;
+  now: number;
+}
+
+export interface NextValues {
+  name: string;
+  count: number;
+  block: boolean;
+  idleMs?: number;
+  seed?: { highest: bigint; token: bigint };
+}
+
+interface Period {
+  periodMs: number;
+  waitedMs: number;
+  earlyMs: number;
+  skippedMs: number;
+}
+
+export interface JobSettings {
+  catchUpMs?: number;
+  maxAttempts?: number;
+  backoffMs?: number;
+}
+
+/** With no `runId`, an operation takes the latest run that it suits. */
+interface RunQuery {
+  name: string;
+  runId?: string;
+}
+
+export interface WorkRequest {
+  name: string;
+  workerToken: bigint;
+  produces: boolean;
+  batchSize: number;
+  leaving: boolean;
+  report?: { claimToken: bigint; count: number; error?: string; failures: { index: number; error: string }[] };
+}
+
+export interface ItemChunk {
+  name: string;
+  workerToken: bigint;
+  claimToken: bigint;
+  offset: number;
+  items: string[];
+}
+
+export interface Claim {
+  token: string;
+  runId: string;
+  scheduledAt?: number;
+  key?: string;
+  produces?: boolean;
+  /** The failed attempts to produce the run. */
+  attempts: number;
+  /** `copy` counts the run's equal items, from 1. */
+  items: { text: string; failures: number; copy: number }[];
+}
+
+/** A scheduled time has come. No time up to `floor` may run: Redis could have forgotten that it did. */
+export interface Due extends Timing {
+  catchUpMs?: number;
+  nextAt: number;
+  floor: number;
+  now: number;
+}
+
+export interface RunRecord {
+  id: string;
+  /** Counts the job's runs. */
+  number: number;
+  state: "queued" | "running" | "succeeded" | "failed" | "cancelled";
+  sealed: boolean;
+  scheduledAt?: number;
+  key?: string;
+  createdAt: number;
+  startedAt?: number;
+  endedAt?: number;
+  total: number;
+  done: number;
+  setAside: number;
+  retries: number;
+  error?: string;
+  workers: { owner: Owner }[];
+}
+
+export interface JobRecord extends Timing {
+  name: string;
+  nextAt?: number;
+  workers: number;
+  queuedRuns: number;
+  failedRuns: number;
+  current?: RunRecord;
+  last?: RunRecord;
+}

@@ -1,0 +1,159 @@
+// Between the coordinator's types and the script's input and reply. Nothing outside this file knows those shapes.
+
+import { kindAsJson } from "../coordinator/kind.js";
+import type { OperationName } from "../coordinator/operations.js";
+import { Refusal } from "../coordinator/refusal.js";
+import type { Batch, BatchResult, Call, CallResult, Command, Reply, StreamEvent } from "../coordinator/store.js";
+import type { Script } from "./script.js";
+
+/** The Lua module and function that does each operation. */
+const HANDLERS: Record<OperationName, [module: string, action: string]> = {
+  listLocks: ["admin.operations", "list"],
+  inspectLock: ["admin.operations", "inspect"],
+  checkToken: ["admin.operations", "check"],
+  revoke: ["admin.operations", "revoke"],
+  overview: ["admin.overview", "overview"],
+  startWatch: ["watch.operations", "start_watch"],
+  snapshot: ["watch.operations", "snapshot"],
+  follow: ["watch.operations", "follow"],
+  takeValues: ["sequences.operations", "take"],
+  oncePer: ["jobs.once_per", "once_per"],
+  readTiming: ["jobs.manage", "timing"],
+  defineJob: ["jobs.manage", "define"],
+  trigger: ["jobs.manage", "trigger"],
+  retry: ["jobs.manage", "retry"],
+  cancel: ["jobs.manage", "cancel"],
+  deleteJob: ["jobs.manage", "delete"],
+  work: ["jobs.work", "work"],
+  tick: ["jobs.work", "tick"],
+  addItems: ["jobs.work", "add_items"],
+  listJobs: ["jobs.view", "list_jobs"],
+  listRuns: ["jobs.view", "list_runs"],
+  listSetAside: ["jobs.view", "list_set_aside"],
+};
+
+/** What the coordinator knows of the server that it is calling. */
+export interface ServerFacts {
+  /** Whether it syncs every write and has no replicas, so that a restart forgets nothing. */
+  durable: boolean;
+  replicationId: string;
+  sentinelEpoch: number;
+  /** For how long it has surely been the primary. */
+  termMs: number;
+}
+
+// Lua pays for each table and is slow to print numbers. So commands are lists, and request ids are text.
+type LuaCommand =
+  | [type: "open", ttlMs: number, graceMs: number, owner: string, requests: unknown[]]
+  | [type: "keep_alive", number: number]
+  | [type: "acquire", ids: string[], names: string[], noWait: boolean, kind: string]
+  | [type: "release", ids: string[]]
+  | [type: "drop" | "close"];
+
+export function encodeBatch({ commands, ...batch }: Batch, facts: ServerFacts): string {
+  const streams: [handle: number, leaseId: string, stream: number, commands: LuaCommand[]][] = [];
+  for (const { sender, command } of commands) {
+    const last = streams.at(-1);
+    if (last?.[0] === sender.handle) append(last[3], command);
+    else streams.push([sender.handle, sender.leaseId, sender.stream, append([], command)]);
+  }
+  return JSON.stringify(Object.assign(batch, facts, { streams }));
+}
+
+/** Neighbours of one type become one command. */
+function append(list: LuaCommand[], command: Command): LuaCommand[] {
+  const last = list.at(-1);
+  if (command.type === "acquire") {
+    const { id, name, noWait } = command.request;
+    const kind = kindAsJson(name, command.request.kind);
+    if (last?.[0] === "acquire" && last[3] === noWait && last[4] === kind) {
+      last[1].push(`${id}`);
+      last[2].push(name);
+    } else list.push(["acquire", [`${id}`], [name], noWait, kind]);
+  } else if (command.type === "release") {
+    if (last?.[0] === "release") last[1].push(`${command.id}`);
+    else list.push(["release", [`${command.id}`]]);
+  } else if (command.type === "open") {
+    const requests = command.requests.map(({ id, name, noWait, token, kind }) => {
+      return [`${id}`, name, noWait && !token, token ?? 0, kindAsJson(name, kind)];
+    });
+    list.push(["open", command.ttlMs, command.graceMs, JSON.stringify(command.owner), requests]);
+  } else list.push(command.type === "keep_alive" ? ["keep_alive", command.number] : [command.type]);
+  return list;
+}
+
+/** A bigint travels as text, since Lua's JSON would round it. */
+export function encodeCall<Name extends OperationName>(
+  { name, input, ...known }: Call<Name>,
+  facts: ServerFacts,
+): string {
+  const [module, action] = HANDLERS[name];
+  const whole = { ...input, ...known, ...facts, module, action };
+  return JSON.stringify(whole, (_key, value) => (typeof value === "bigint" ? `${value}` : value));
+}
+
+type LuaBatch = [applied: number, epoch: number, silenceMs: number, nextSweepMs: number, ttlValues: number, unknown[]];
+
+export function decodeBatch(script: Script, reply: unknown): BatchResult {
+  const [common, [applied, epoch, silenceMs, nextSweepMs, ttlValues, flat]] = decode<LuaBatch>(script, reply);
+  const events: StreamEvent[] = [];
+  for (let i = 0; i < flat.length; i += 4) {
+    events.push(
+      toEvent(flat[i] as StreamEvent["type"], flat[i + 1] as number, flat[i + 2] as number, flat[i + 3] as number),
+    );
+  }
+  return Object.assign(common, {
+    applied: applied === 1,
+    epoch,
+    silenceMs,
+    nextSweepMs,
+    hasTtlValues: ttlValues === 1,
+    events,
+  });
+}
+
+function toEvent(type: StreamEvent["type"], handle: number, id: number, value: number): StreamEvent {
+  switch (type) {
+    case "granted":
+      return { type, handle, id, token: value };
+    case "released":
+      return { type, handle, count: value };
+    case "renewed":
+      return { type, handle, number: id };
+    case "queued":
+      return { type, handle, id, position: value };
+    case "revoked":
+      return { type, handle, id, byMaxHold: value === 1 };
+    case "other_limit":
+      return { type, handle, id, limit: value };
+    default:
+      return { type, handle, id };
+  }
+}
+
+export function decodeCall<Name extends OperationName>(script: Script, reply: unknown): CallResult<Name> {
+  const [common, json] = decode<string>(script, reply);
+  return { ...common, result: fromJson(json) };
+}
+
+/** Throws a `Refusal` if the script met an error. */
+function decode<Result>(script: Script, reply: unknown): [Reply, Result] {
+  if (typeof reply === "string") {
+    const { message, lines } = fromJson<{ message: string; lines: number[] }>(reply);
+    const [place, ...callers] = lines.flatMap((line) => script.originOf(line) ?? []);
+    const cause = message.replace(/^\S*user_script:\d+: /, "");
+    throw new Refusal("INTERNAL", `internal error in ${place}: ${cause} (called from ${callers.join(", ")})`);
+  }
+  const [lastToken, cause, recoveryMs, counts, result] = reply as [number, string, number, string, Result];
+  return [{ lastToken, cause, recoveryMs, counts: counts ? JSON.parse(counts) : undefined }, result];
+}
+
+function fromJson<Value>(text: string): Value {
+  return JSON.parse(text, (key, value) => {
+    // Redis stores these as JSON, and Lua passes them on unread.
+    if (key === "owner") return JSON.parse(value);
+    if ((key === "changes" || key === "handoffs") && Array.isArray(value)) return value.map(fromJson);
+    // Lua writes an empty list as an empty object. Only a whole result is ever a true one.
+    return key && value?.constructor === Object && Object.keys(value).length === 0 ? [] : value;
+  });
+}

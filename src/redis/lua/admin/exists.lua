@@ -1,3 +1,0 @@
--- Whether the namespace has ever been used. It writes nothing.
-
-return redis.call('EXISTS', KEYS[1])

@@ -1,0 +1,61 @@
+-- Runs one call: a batch or an operation. src/redis/codec.ts writes its input and reads its reply.
+--
+-- Redis does not roll a script back. So after an unexpected error, an operation's writes are undone from its journal.
+-- A batch is too frequent to keep one: it marks the namespace as damaged, and the next call starts a recovery.
+
+local call = ...
+local redis, input = call.redis, call.input
+local access = require('store.access')
+local batch = require('batch')
+local journal = require('store.journal')
+local recovery = require('store.recovery')
+local refusals = require('store.refusals')
+local tokens = require('store.tokens')
+
+local main = {}
+
+local DEEPEST_FRAME = 12
+
+-- What to do about the writes so far, if an error comes now.
+local repair
+
+local function run_operation()
+  journal.begin()
+  repair = journal.undo
+  if call.now < recovery.opens_at then return cjson.encode(refusals.of('RECOVERING')) end
+  return cjson.encode(require(input.module)[input.action]())
+end
+
+local function answer()
+  access.check()
+  recovery.check()
+  repair = recovery.mark_damaged
+  local result = input.module and run_operation() or batch.apply()
+  for _, flush in ipairs(call.flushes) do flush() end
+  tokens.flush()
+  local counts = call.counts and cjson.encode(call.counts) or ''
+  if input.module then journal.commit() end
+  return { tokens.last, recovery.cause, math.max(0, recovery.ends_at - call.now), counts, result }
+end
+
+-- Redis has no debug library, but `error` can name the line of each frame while the stack is still there.
+local function trace(problem)
+  if type(problem) == 'table' and problem.unavailable then return problem end
+  local lines = {}
+  for level = 3, DEEPEST_FRAME do
+    lines[#lines + 1] = tonumber(string.match(select(2, pcall(error, '', level)), ':(%d+):'))
+  end
+  return { message = type(problem) == 'table' and problem.err or tostring(problem), lines = lines }
+end
+
+function main.run()
+  local ok, outcome = xpcall(answer, trace)
+  if ok then return outcome end
+  if outcome.unavailable then return redis.error_reply(outcome.unavailable) end
+  if repair and not pcall(repair) or call.found_damage then recovery.mark_damaged() end
+  -- A recovery may have begun, and its epoch came from the counter.
+  pcall(function() tokens.flush() end)
+  return cjson.encode(outcome)
+end
+
+return main

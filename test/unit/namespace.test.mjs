@@ -1,0 +1,125 @@
+import { expect, test } from "vitest";
+import { Refusal } from "../../src/coordinator/refusal.ts";
+import { Stage, TTL } from "./stepped-coordinator.mjs";
+
+const wait = (id) => ({ id, name: `x/${id}`, noWait: false });
+const outage = () => new Refusal("STORE_UNAVAILABLE", "Redis is away");
+const OPENED_AND_GRANTED = [{ type: "opened" }, { type: "granted", id: 1, token: 7 }];
+
+test("one batch is under way at a time, and what came meanwhile makes up the next", async () => {
+  const stage = new Stage();
+  const session = await stage.openedLease();
+  session.acquire(wait(1));
+  await stage.commands();
+  session.acquire(wait(2));
+  session.acquire(wait(3));
+  session.keepAlive(1);
+  expect(await stage.commands()).toHaveLength(1);
+  await stage.answer([]);
+  expect((await stage.commands()).map(({ type }) => type)).toEqual(["keep_alive", "acquire", "acquire"]);
+});
+
+test("a failed batch ends every session, drops what waited, and leaves the old route behind", async () => {
+  const stage = new Stage();
+  const [first, second] = [await stage.openedLease(), await stage.openedLease()];
+  first.acquire(wait(1));
+  await stage.commands();
+  second.acquire(wait(1));
+  const { route } = stage.batches.at(-1);
+  await stage.fail(outage());
+  expect([first.ending, second.ending, await stage.commands()]).toEqual(["STORE_UNAVAILABLE", "STORE_UNAVAILABLE", []]);
+  await stage.clock.advance(100);
+  expect(stage.batches.at(-1)).toMatchObject({ sweep: true, route: expect.not.stringMatching(`^${route}$`) });
+});
+
+test("an outage is logged once as a warning, and a script's error as an error", async () => {
+  const stage = new Stage();
+  for (const error of [outage(), outage(), new Refusal("INTERNAL", "internal error in a.lua:1")]) {
+    stage.lease();
+    await stage.fail(error);
+  }
+  expect(stage.logs).toEqual(["warn: Redis is away", "error: internal error in a.lua:1"]);
+});
+
+test("in a new epoch every session must resume, and batches carry the highest token ever seen", async () => {
+  const stage = new Stage();
+  const session = stage.lease();
+  await stage.answer([{ type: "opened" }], { lastToken: 90 });
+  session.keepAlive(1);
+  await stage.answer([], {
+    applied: false,
+    epoch: 6,
+    lastToken: 6,
+    recoveryMs: TTL,
+    silenceMs: 1_000,
+    nextSweepMs: 1_000,
+  });
+  expect([session.ending, stage.logs]).toEqual(["RECOVERING", ["warn: recovering: grants wait for the window"]]);
+  Object.assign(stage.state, { applied: true, recoveryMs: 0 });
+  await stage.clock.advance(250);
+  expect([stage.batches.at(-1), stage.logs[1]]).toMatchObject([
+    { epoch: 6, lastToken: 90 },
+    "info: recovered: grants resume",
+  ]);
+});
+
+test("a sweep comes on a hint, when Redis says that one is due, and every 250 ms anyway", async () => {
+  const stage = new Stage();
+  const session = await stage.openedLease();
+  expect(await stage.sweepsIn(1_000)).toBe(4);
+  stage.hint();
+  expect(await stage.sweepsIn(0)).toBe(1);
+  session.keepAlive(1);
+  await stage.answer([], { nextSweepMs: 30 });
+  expect([await stage.sweepsIn(29), await stage.sweepsIn(1)]).toEqual([0, 1]);
+});
+
+test("a namespace with no lease is retired after a minute, and sweeps no more", async () => {
+  const stage = new Stage();
+  (await stage.openedLease()).close();
+  await stage.answer([{ type: "closed" }], { nextSweepMs: -1 });
+  await stage.clock.advance(58_000);
+  expect([await stage.sweepsIn(1_000), (await stage.sweepsIn(2_000)) > 0, await stage.sweepsIn(60_000)]).toEqual([
+    1,
+    true,
+    0,
+  ]);
+});
+
+test.for(["STORE_UNAVAILABLE", "INTERNAL"])("a Hold resumes with its token after %s", async (reason) => {
+  const stage = new Stage();
+  const { hold, told } = stage.hold();
+  await stage.answer(OPENED_AND_GRANTED);
+  hold.keepAlive();
+  await stage.fail(new Refusal(reason, "no answer"));
+  await stage.clock.advance(100);
+  expect(await stage.commands()).toMatchObject([{ type: "open", requests: [{ token: 7 }] }]);
+  await stage.answer(OPENED_AND_GRANTED);
+  await stage.answer([{ type: "renewed", number: 1 }]);
+  expect(told).toEqual(["granted 7", "renewed"]);
+});
+
+test("a Hold does not reclaim a grant a TTL after its last renewal", async () => {
+  const stage = new Stage();
+  const { hold, told } = stage.hold();
+  await stage.answer(OPENED_AND_GRANTED);
+  await stage.clock.advance(TTL / 2);
+  hold.keepAlive();
+  await stage.clock.advance(TTL / 2 + 1);
+  await stage.fail(outage());
+  expect(told).toEqual(["granted 7", "STORE_UNAVAILABLE"]);
+});
+
+test.for([
+  [0, "WAIT_TIMED_OUT"],
+  [TTL, "RECOVERING"],
+])("with %i ms of recovery left, a Hold's wait ends as %s", async ([recoveryMs, reason]) => {
+  const stage = new Stage();
+  const { told } = stage.hold({ waitMs: 500 });
+  await stage.answer([{ type: "opened" }, { type: "queued", id: 1, position: 1 }], { recoveryMs });
+  await stage.clock.advance(499);
+  expect(await stage.commands()).toEqual([]);
+  await stage.clock.advance(1);
+  await stage.answer([{ type: "closed" }]);
+  expect(told).toEqual(["queued", reason]);
+});

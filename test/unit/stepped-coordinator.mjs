@@ -1,0 +1,130 @@
+// A real coordinator on a clock that the test steps, with a store whose batches the test answers by hand.
+import { randomBytes } from "node:crypto";
+import { Coordinator } from "../../src/coordinator/coordinator.ts";
+import { DEFAULT_LIMITS } from "../../src/coordinator/limits.ts";
+import { Metrics } from "../../src/telemetry/metrics.ts";
+
+export const TTL = 9_000;
+const OWNER = { host: "h", pid: 1, label: "" };
+const QUIET = { applied: true, epoch: 5, lastToken: 5, cause: "", silenceMs: 0, recoveryMs: 0, nextSweepMs: TTL };
+
+/** The pump waits for one turn of the event loop before a batch, and for one after a failure. */
+async function settle() {
+  for (let turn = 0; turn < 3; turn++) await new Promise(setImmediate);
+}
+
+class SteppedClock {
+  #now = 0;
+  #timers = new Set();
+
+  now() {
+    return this.#now;
+  }
+
+  after(ms, ring) {
+    const timer = { at: this.#now + ms, ring };
+    this.#timers.add(timer);
+    return () => this.#timers.delete(timer);
+  }
+
+  async advance(ms) {
+    const end = this.#now + ms;
+    for (;;) {
+      await settle();
+      const [next] = [...this.#timers].filter(({ at }) => at <= end).sort((a, b) => a.at - b.at);
+      this.#now = next?.at ?? end;
+      if (!next) return;
+      this.#timers.delete(next);
+      next.ring();
+    }
+  }
+}
+
+export class Stage {
+  clock = new SteppedClock();
+  logs = [];
+  /** Every batch that was sent. Those with no commands are answered at once, with `state`. */
+  batches = [];
+  state = { ...QUIET };
+  #underWay;
+
+  constructor(limits) {
+    const apply = (batch) =>
+      new Promise((resolve, reject) => {
+        this.batches.push(batch);
+        if (batch.commands.length === 0) resolve({ ...this.state, events: [] });
+        else this.#underWay = { batch, resolve, reject };
+      });
+    const logAt = (level) => (_fields, message) => this.logs.push(`${level}: ${message}`);
+    this.coordinator = new Coordinator({
+      store: { apply, onHint: (_id, listener) => (this.hint = () => listener("n")) },
+      clock: this.clock,
+      log: { info: logAt("info"), warn: logAt("warn"), error: logAt("error") },
+      metrics: new Metrics(),
+      limits: { ...DEFAULT_LIMITS, ...limits },
+      maxTtlMs: () => TTL,
+    });
+  }
+
+  /** The session gets `frames`, and then `ending`: a reason, or "closed". */
+  lease(requests = [], proposal = {}) {
+    const frames = [];
+    const peer = {
+      send: (frame) => frames.push(frame),
+      end: (refusal) => (session.ending = refusal?.reason ?? "closed"),
+    };
+    const terms = { secret: randomBytes(16), stream: 1, ttlMs: TTL, owner: OWNER, ...proposal };
+    const session = this.coordinator.openLease("n", peer, terms, requests);
+    return Object.assign(session, { frames });
+  }
+
+  async openedLease(requests, proposal) {
+    const session = this.lease(requests, proposal);
+    await this.answer([{ type: "opened" }]);
+    return session;
+  }
+
+  /** Returns what its client is told, as it grows. */
+  hold(options) {
+    const told = [];
+    const peer = {
+      queued: () => told.push("queued"),
+      granted: (_terms, token) => told.push(`granted ${token}`),
+      renewed: () => told.push("renewed"),
+      end: (refusal) => told.push(refusal?.reason ?? "released"),
+    };
+    return { told, hold: this.coordinator.openHold("n", peer, { name: "x", ttlMs: TTL, owner: OWNER, ...options }) };
+  }
+
+  async sweepsIn(ms) {
+    const before = this.batches.length;
+    await this.clock.advance(ms);
+    return this.batches.length - before;
+  }
+
+  /** The commands of the batch that waits for an answer. */
+  async commands() {
+    await settle();
+    return this.#underWay?.batch.commands.map(({ command }) => command) ?? [];
+  }
+
+  /** The events go to the batch's first stream. */
+  async answer(events, state) {
+    const { batch, resolve } = await this.#take();
+    Object.assign(this.state, state);
+    resolve({ ...this.state, events: events.map((event) => ({ handle: batch.commands[0].sender.handle, ...event })) });
+    await settle();
+  }
+
+  async fail(error) {
+    (await this.#take()).reject(error);
+    await settle();
+  }
+
+  async #take() {
+    await settle();
+    const underWay = this.#underWay;
+    this.#underWay = undefined;
+    return underWay;
+  }
+}
