@@ -21,7 +21,8 @@ import type { JobOptions } from "./jobs/options.js";
 import { type JobInfo, listJobs } from "./jobs/records.js";
 import { type Grant, lossOf } from "./lease/grant.js";
 import { Lease, type LeaseObserver } from "./lease/lease.js";
-import type { Lock, Locker } from "./lock.js";
+import type { Lock } from "./lock.js";
+import type { Locker } from "./locker.js";
 import {
   type AcquireOptions,
   type ConnectOptions,

@@ -2,7 +2,8 @@ import { inspectLock, type LockInfo } from "./admin.js";
 import { checkKeys, checkName, checkText } from "./checks.js";
 import type { Calls } from "./connection/calls.js";
 import { UnavailableError } from "./errors.js";
-import type { Lock, Locker } from "./lock.js";
+import type { Lock } from "./lock.js";
+import type { Locker } from "./locker.js";
 import type { AcquireOptions } from "./options.js";
 import { type WatchOptions, watch } from "./watch.js";
 

@@ -1,6 +1,3 @@
-import type { Grant } from "./lease/grant.js";
-import type { AcquireOptions } from "./options.js";
-
 /** One grant of one lock, or of several at once. */
 export interface Lock extends AsyncDisposable {
   /** The first of `names`. */
@@ -24,9 +21,4 @@ export interface Lock extends AsyncDisposable {
   readonly signal: AbortSignal;
   /** Never rejects, and is harmless to repeat. In an outage it resolves early, and the client keeps trying. */
   release(): Promise<void>;
-}
-
-/** What sequences, jobs and elections need of the client that they rest on. */
-export interface Locker {
-  acquire(name: string, options: AcquireOptions): Promise<Grant>;
 }

@@ -10,7 +10,7 @@ import { unlessAborted } from "./abort.js";
 import { checkCount, checkKeys, checkMs, checkShortName, checkSignal, YEAR_MS } from "./checks.js";
 import type { Calls } from "./connection/calls.js";
 import { InvalidArgumentError, LockLostError } from "./errors.js";
-import type { Locker } from "./lock.js";
+import type { Locker } from "./locker.js";
 
 /** Database drivers give a large integer as any of these. */
 type Highest = bigint | number | string | null;

@@ -5,8 +5,7 @@ import { checkName } from "./names.js";
 import type { Namespace } from "./namespace.js";
 import { dropped, type Reason, Refusal, recovering } from "./refusal.js";
 import type { Session } from "./session.js";
-import type { Owner } from "./store.js";
-import { defaultTtlMs, type Proposal, type Terms } from "./terms.js";
+import { defaultTtlMs, type Owner, type Proposal, type Terms } from "./terms.js";
 
 const DEFAULT_GRACE_MS = 1_000;
 const RESUME_INTERVAL_MS = 100;

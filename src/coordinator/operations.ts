@@ -3,7 +3,7 @@
 // Times are in ms since 1970, by Redis's clock. A token in a result is decimal text. A cursor is "0" at both ends of a list.
 
 import type { Timing } from "./jobs/timing.js";
-import type { Owner } from "./store.js";
+import type { Owner } from "./terms.js";
 
 type Operation<Input, Result = object> = { input: Input; result: Result };
 

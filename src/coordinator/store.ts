@@ -2,6 +2,7 @@ import type { Limits } from "./limits.js";
 import type { InputOf, OperationName, ResultOf } from "./operations.js";
 import type { Reason } from "./refusal.js";
 import type { LockRequest } from "./request-table.js";
+import type { Owner } from "./terms.js";
 
 /** What the coordinator needs of Redis. Every method rejects with a `Refusal` when Redis cannot answer. */
 export interface Store {
@@ -13,12 +14,6 @@ export interface Store {
   exists(namespace: string): Promise<boolean>;
   /** Calls back, at best effort, when a namespace has grants for this coordinator to collect. */
   onHint(coordinatorId: string, listener: (namespace: string) => void): void;
-}
-
-export interface Owner {
-  host: string;
-  pid: number;
-  label: string;
 }
 
 /** The stream that a command comes from. Events come back under its handle. */

@@ -1,12 +1,17 @@
 import { createHash } from "node:crypto";
 import { invalid } from "./refusal.js";
-import type { Owner } from "./store.js";
 
 export const MIN_TTL_MS = 500;
 const DEFAULT_TTL_MS = 10_000;
 /** In less, a client could not tell a break from an ordinary pause of its own. */
 const MIN_DEFAULT_GRACE_MS = 500;
 const MAX_OWNER_TEXT_BYTES = 256;
+
+export interface Owner {
+  host: string;
+  pid: number;
+  label: string;
+}
 
 /** What a client asks for when it opens a lease. */
 export interface Proposal {

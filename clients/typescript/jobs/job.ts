@@ -3,7 +3,7 @@ import { JobServiceService } from "../../../proto/typescript/gen/tenure/v1/job.j
 import { checkKeys, checkMs, checkShortName, checkSignal, checkText } from "../checks.js";
 import type { Calls } from "../connection/calls.js";
 import { InvalidArgumentError, NotFoundError } from "../errors.js";
-import type { Locker } from "../lock.js";
+import type { Locker } from "../locker.js";
 import { isUnder } from "../scope.js";
 import { encodeItem, isList, SetAsideItem } from "./items.js";
 import { checkJobOptions, type JobOptions, toDefinition } from "./options.js";

@@ -9,7 +9,7 @@ import { queueMicrotask } from "../clock.js";
 import type { Calls } from "../connection/calls.js";
 import { InvalidArgumentError, LockLostError, NotFoundError } from "../errors.js";
 import type { Grant } from "../lease/grant.js";
-import type { Locker } from "../lock.js";
+import type { Locker } from "../locker.js";
 import { checkNotGenerator, runUnder } from "../scope.js";
 import { chunksOf, isList } from "./items.js";
 import { parse } from "./json.js";
