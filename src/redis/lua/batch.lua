@@ -2,16 +2,16 @@
 
 local call = ...
 local redis, input, keys, now = call.redis, call.input, call.keys, call.now
-local acquire = require('locks.acquire')
-local changes = require('watch.changes')
+local acquire = lazy('locks.acquire')
+local changes = lazy('watch.changes')
 local events = require('store.events')
 local leases = require('leases.record')
-local lifetime = require('leases.lifetime')
-local open = require('leases.open')
+local lifetime = lazy('leases.lifetime')
+local open = lazy('leases.open')
 local recovery = require('store.recovery')
-local release = require('locks.release')
-local sweep = require('store.sweep')
-local uncontended = require('locks.uncontended')
+local release = lazy('locks.release')
+local sweep = lazy('store.sweep')
+local uncontended = lazy('locks.uncontended')
 
 local batch = {}
 local commands = {}

@@ -6,10 +6,10 @@
 local call = ...
 local redis, input = call.redis, call.input
 local access = require('store.access')
-local batch = require('batch')
-local journal = require('store.journal')
+local batch = lazy('batch')
+local journal = lazy('store.journal')
 local recovery = require('store.recovery')
-local refusals = require('store.refusals')
+local refusals = lazy('store.refusals')
 local tokens = require('store.tokens')
 
 local main = {}

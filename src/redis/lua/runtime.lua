@@ -1,36 +1,31 @@
--- The first lines of the script, which give Lua in Redis a `require`. src/redis/script.ts appends `find_module`.
+-- The first lines of the script, which give Lua in Redis its modules. src/redis/script.ts appends `find_module`.
 --
--- A script runs from its first line on every call, so a module is loaded only when one of its fields is first read.
--- It is handed the call's state as `...`, and returns a table of what it gives.
+-- A module is handed the call's state as `...`, and returns a table of what it gives. It takes others by `require`, or
+-- by `lazy` if most calls do not need them: a script runs from its first line on every call, so loading is not free.
 
 -- Redis guards its globals, which makes each use of one slow.
 local struct, ipairs, pairs, tonumber, unpack = struct, ipairs, pairs, tonumber, unpack -- luacheck: ignore 211
 
 local find_module -- luacheck: ignore 221
 local call
-local modules, loaded = {}, {}
+local loaded = {}
 
-local function load(name)
-  local module = find_module(name)(call)
-  modules[name], loaded[name] = module, module
+local function require(name)
+  local module = loaded[name]
+  if not module then
+    module = find_module(name)(call)
+    loaded[name] = module
+  end
   return module
 end
 
-local unloaded = {
-  __index = function(stand_in, field)
-    local name = stand_in[1]
-    local value = (loaded[name] or load(name))[field]
-    if type(value) == 'function' then stand_in[field] = value end
-    return value
-  end,
-}
+local on_first_use = { __index = function(stand_in, field) return require(stand_in[1])[field] end }
 
-local function require(name) -- luacheck: ignore 211
-  modules[name] = modules[name] or setmetatable({ name }, unloaded)
-  return modules[name]
+local function lazy(name) -- luacheck: ignore 211
+  return loaded[name] or setmetatable({ name }, on_first_use)
 end
 
 local function start() -- luacheck: ignore 211
-  call = load('context')
-  return load('main').run()
+  call = require('context')
+  return require('main').run()
 end

@@ -1,6 +1,6 @@
 // An error is injected at each write of a script in turn, on a real Redis.
 import { createRequire } from "node:module";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { Coordinator } from "../../support/coordinator.mjs";
 import { tenure } from "../../support/process.mjs";
 import { uniqueName } from "../../support/raw-client.mjs";
@@ -215,6 +215,20 @@ test("after an error at any write of an operation, nothing has changed and no re
   await afterEachError("revoke", { name: "x", tokens: [token] });
   expect(failures).toBeGreaterThan(80);
   expect((await namespace.keys()).filter((key) => /^(absent|job)/.test(key))).toEqual([]);
+});
+
+test("an uncontended lock loads no module that it does not need", async () => {
+  const namespace = new Namespace();
+  await namespace.apply(from(1, open));
+  const files = readLua();
+  const unneeded =
+    /^(admin|jobs|sequences|watch)\/|journal|sweep|queue|grant|holders|acquire|release|revoke|inbox|open/;
+  for (const file of files.keys()) if (unneeded.test(file)) files.set(file, "error('it was loaded')");
+  const lean = await RedisStore.open({ target: parseRedisUrl(redis.url), durable: true, script: new Script(files) });
+  onTestFinished(() => lean.close());
+  const commands = from(1, acquire(1, "x"), release(1), { type: "keep_alive", number: 1 });
+  const { events } = await lean.apply({ ...namespace.known, route: "aa.1", sweep: false, commands });
+  expect(events.map(({ type }) => type)).toEqual(["granted", "released", "renewed"]);
 });
 
 test("a lock that has lost its owner is reported with its file and line, and then recovered, while holders keep theirs", async () => {

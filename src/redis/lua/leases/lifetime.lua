@@ -5,9 +5,9 @@ local now = call.now
 local events = require('store.events')
 local leases = require('leases.record')
 local recovery = require('store.recovery')
-local release = require('locks.release')
-local requests = require('leases.requests')
-local revocations = require('locks.revoke')
+local release = lazy('locks.release')
+local requests = lazy('leases.requests')
+local revocations = lazy('locks.revoke')
 
 local lifetime = {}
 

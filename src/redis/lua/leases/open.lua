@@ -4,13 +4,13 @@
 
 local call = ...
 local redis, input, keys, now = call.redis, call.input, call.keys, call.now
-local acquire = require('locks.acquire')
+local acquire = lazy('locks.acquire')
 local events = require('store.events')
-local inbox = require('leases.inbox')
+local inbox = lazy('leases.inbox')
 local leases = require('leases.record')
-local queue = require('locks.queue')
+local queue = lazy('locks.queue')
 local recovery = require('store.recovery')
-local release = require('locks.release')
+local release = lazy('locks.release')
 local requests = require('leases.requests')
 
 local open = {}

@@ -4,14 +4,14 @@ local call = ...
 local input = call.input
 local access = require('store.access')
 local constants = require('constants')
-local counters = require('store.counters')
+local counters = lazy('store.counters')
 local events = require('store.events')
 local grants = require('locks.grant')
 local locks = require('locks.record')
 local queue = require('locks.queue')
 local recovery = require('store.recovery')
 local requests = require('leases.requests')
-local revocations = require('locks.revoke')
+local revocations = lazy('locks.revoke')
 local tokens = require('store.tokens')
 
 local acquire = {}

@@ -2,7 +2,7 @@
 
 local call = ...
 local redis, keys, now = call.redis, call.keys, call.now
-local handoffs = require('locks.handoffs')
+local handoffs = lazy('locks.handoffs')
 local holders = require('locks.holders')
 local inbox = require('leases.inbox')
 local leases = require('leases.record')

@@ -2,7 +2,7 @@
 
 local call = ...
 local redis, keys = call.redis, call.keys
-local counters = require('store.counters')
+local counters = lazy('store.counters')
 local grants = require('locks.grant')
 local holders = require('locks.holders')
 local inbox = require('leases.inbox')

@@ -6,7 +6,7 @@
 local call = ...
 local redis, input, keys, now = call.redis, call.input, call.keys, call.now
 local constants = require('constants')
-local server = require('store.server')
+local server = lazy('store.server')
 local tokens = require('store.tokens')
 
 local FORMAT, SILENCE_MS = constants.FORMAT, constants.SILENCE_MS

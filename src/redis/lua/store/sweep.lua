@@ -2,17 +2,17 @@
 
 local call = ...
 local redis, input, keys, now = call.redis, call.input, call.keys, call.now
-local changes = require('watch.changes')
-local counters = require('store.counters')
-local grants = require('locks.grant')
-local inbox = require('leases.inbox')
+local changes = lazy('watch.changes')
+local counters = lazy('store.counters')
+local grants = lazy('locks.grant')
+local inbox = lazy('leases.inbox')
 local leases = require('leases.record')
-local lifetime = require('leases.lifetime')
-local locks = require('locks.record')
+local lifetime = lazy('leases.lifetime')
+local locks = lazy('locks.record')
 local recovery = require('store.recovery')
-local release = require('locks.release')
-local requests = require('leases.requests')
-local revocations = require('locks.revoke')
+local release = lazy('locks.release')
+local requests = lazy('leases.requests')
+local revocations = lazy('locks.revoke')
 local ttl_hash = require('store.ttl_hash')
 
 local sweep = {}
