@@ -97,6 +97,11 @@ test("a block is not handed out again after its counter has gone, and its record
   await onlyStored([]);
 });
 
+test("a block may be a large round number", async (scene) => {
+  const sequence = (await scene.client()).sequence("s", { seed: () => 0 });
+  expect(await sequence.nextBlock(1e9)).toEqual({ first: 1n, last: 1_000_000_000n });
+});
+
 test("after a restore it is seeded again first, and never goes below what Redis still has", async (scene) => {
   const redis = scene.own(await RedisServer.start());
   const client = await scene.client({

@@ -13,9 +13,7 @@ test("the start-up check covers exactly the commands that the scripts and the co
   const called = [...source.matchAll(/(?:redis\.p?call|call_in_chunks|execute|note)\(\s*'(\w+)'/g)].map(
     ([, name]) => name,
   );
-  expect(new Set(NEEDED_COMMANDS.map(([name]) => name))).toEqual(
-    new Set([...called.filter((name) => name !== "LPUSH"), "EVALSHA", "SUBSCRIBE"]),
-  );
+  expect(new Set(NEEDED_COMMANDS.map(([name]) => name))).toEqual(new Set([...called, "EVALSHA", "SUBSCRIBE"]));
   // Any other call by a computed name would escape the search above.
   expect(source.match(/redis\.p?call\((?!\s*')\w*/g)).toEqual(["redis.call(command"]);
 });

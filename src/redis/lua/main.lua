@@ -53,8 +53,8 @@ function main.run()
   if ok then return outcome end
   if outcome.unavailable then return redis.error_reply(outcome.unavailable) end
   if repair and not pcall(repair) or call.found_damage then recovery.mark_damaged() end
-  -- A recovery may have begun, and its epoch came from the counter.
-  pcall(function() tokens.flush() end)
+  -- The epoch of a recovery that has begun came from the counter. Until then, a low counter is the sign of a loss.
+  if repair then pcall(tokens.flush) end
   return cjson.encode(outcome)
 end
 

@@ -141,6 +141,33 @@ test("after an error at any write of a batch, a recovery frees every lock and le
   }
 });
 
+test("after an error at any write that begins a recovery, the next call still finds the loss", async () => {
+  let write = 1;
+  for (; ; write++) {
+    const namespace = new Namespace();
+    namespace.known.maxTtlMs = 600_000;
+    await namespace.apply(from(1, open, acquire(1, "x")));
+    await redis.call("DEL", `${namespace.prefix}token`);
+    await namespace.failAtWrite(write);
+    if (await namespace.apply([]).catch(() => undefined)) break;
+    const { events, recoveryMs } = await namespace.apply(from(2, open, acquire(1, "x")));
+    expect([events.filter(({ type }) => type === "granted"), recoveryMs > 0], `write ${write}`).toEqual([[], true]);
+  }
+  expect(write).toBeGreaterThan(4);
+});
+
+test("a job with thousands of queued runs can have one cancelled, and be deleted", async () => {
+  const namespace = new Namespace();
+  const call = (name, input) => namespace.call(name, { name: "j", ...input });
+  await call("defineJob", { defaults: { maxAttempts: 1, backoffMs: 0 }, timing: { timeZone: "UTC" }, maxJobs: 1 });
+  for (let hundred = 0; hundred < 81; hundred++) {
+    const ids = Array.from({ length: 100 }, (_, index) => `${hundred}-${index}`);
+    await Promise.all(ids.map((runId) => call("trigger", { runId, request: runId, items: ["1"], maxQueued: 10_000 })));
+  }
+  expect([await call("cancel", { runId: "0-0" }), await call("deleteJob")]).toEqual([{ runId: "0-0" }, {}]);
+  expect(await namespace.keys()).toEqual(["meta", "token"]);
+});
+
 test("after an error at any write of an operation, nothing has changed and no recovery begins", async () => {
   const namespace = new Namespace();
   const { events } = await namespace.apply(

@@ -58,7 +58,9 @@ function operations.take()
     local refusal = seed()
     if refusal then return refusal end
   end
-  if type(redis.pcall('HINCRBY', keys.ttl_values, counter_field, input.count)) == 'table' then
+  -- Some versions of Redis write a large round number with an exponent.
+  local count = string.format('%d', input.count)
+  if type(redis.pcall('HINCRBY', keys.ttl_values, counter_field, count)) == 'table' then
     return refusals.of('LIMIT_EXCEEDED', 'the sequence would pass 2^63 - 1')
   end
   ttl_hash.keep(counter_field, input.idleMs)

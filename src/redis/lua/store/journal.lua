@@ -8,6 +8,8 @@ local journal = {}
 local execute, attempt = redis.call, redis.pcall
 -- Commands that undo the writes, oldest first, and the keys that wait to be deleted.
 local steps, trash = {}, {}
+-- The key and the count of a pop that waits for the commit.
+local pop
 
 local function note(...)
   steps[#steps + 1] = { ... }
@@ -37,16 +39,16 @@ local function move_to_trash(...)
   end
 end
 
-local function note_list(key, ...)
+local function note_list(key)
   local values = execute('LRANGE', key, '0', '-1')
-  if #values > 0 then note('RPUSH', key, unpack(values)) end
+  for i = #values, 1, -1 do note('RPUSH', key, values[i]) end
   note('DEL', key)
-  return execute('LREM', key, ...)
 end
 
 -- What to note before a command. Those that are in neither table only read, count tokens, or drop what is stale.
 local before = {
   HDEL = note_fields,
+  LREM = note_list,
   ZREM = note_members,
   HINCRBY = function(key, field) note_fields(key, field) end,
   ZADD = function(key, _, member) note_members(key, member) end,
@@ -60,7 +62,7 @@ local before = {
 }
 
 -- What to run in place of a command.
-local instead = { UNLINK = move_to_trash, LREM = note_list }
+local instead = { UNLINK = move_to_trash }
 
 function instead.RENAME(from, to)
   move_to_trash(to)
@@ -73,10 +75,15 @@ function instead.RPUSH(key, ...)
   note('LTRIM', key, '0', -select('#', ...) - 1)
 end
 
-function instead.LPOP(key, ...)
-  local popped = execute('LPOP', key, ...)
-  for _, value in ipairs(type(popped) == 'table' and popped or { popped or nil }) do note('LPUSH', key, value) end
-  return popped
+-- With a count it takes a run's items, which are too many to note. So it only reads them, and can do that once.
+function instead.LPOP(key, count)
+  if not count then
+    note_list(key)
+    return execute('LPOP', key)
+  end
+  assert(not pop, 'an operation can take only one batch')
+  pop = { key = key, count = count }
+  return execute('LRANGE', key, '0', count - 1)
 end
 
 local function journaled(run)
@@ -92,7 +99,9 @@ function journal.begin()
 end
 
 function journal.commit()
-  if #trash > 0 then execute('UNLINK', unpack(trash)) end
+  if pop then execute('LTRIM', pop.key, pop.count, '-1') end
+  -- Nothing can be undone after that, so nothing may fail.
+  for _, key in ipairs(trash) do attempt('UNLINK', key) end
 end
 
 function journal.undo()

@@ -65,7 +65,14 @@ local function last_promise()
   return math.max(recovery.ends_at, expiry or 0)
 end
 
+-- Has the next call begin a recovery.
+function recovery.mark_damaged()
+  redis.call('HSET', keys.meta, 'damaged', '1')
+end
+
 local function begin(cause, may_backdate)
+  -- Until the window is stored, in case an error comes after the locks have gone.
+  recovery.mark_damaged()
   local started = now
   if may_backdate then started = input.durable and 0 or now - server.term() end
   tokens.raise(input.lastToken)
@@ -82,11 +89,6 @@ local function begin(cause, may_backdate)
   redis.call('HSET', keys.meta, 'format', FORMAT, 'epoch', string.format('%d', recovery.epoch), 'cause', cause,
     'opens_at', recovery.opens_at, 'ends_at', recovery.ends_at, 'max_ttl', recovery.max_ttl)
   redis.call('HDEL', keys.meta, 'damaged')
-end
-
--- Has the next call begin a recovery, whichever coordinator makes it.
-function recovery.mark_damaged()
-  redis.call('HSET', keys.meta, 'damaged', '1')
 end
 
 function recovery.set_max_ttl(max_ttl)
