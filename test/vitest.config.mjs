@@ -12,6 +12,7 @@ const project = (name, include, more) => ({
 export default defineConfig({
   test: {
     root: `${import.meta.dirname}/..`,
+    globalSetup: "test/support/global-setup.mjs",
     // The default leaves a core free, and so runs one file at a time on two. Most tests wait rather than compute.
     maxWorkers: Math.min(availableParallelism() + 1, 8),
     projects: [

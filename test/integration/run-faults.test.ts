@@ -3,13 +3,13 @@ import { type Client, connect } from "tenure";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { Coordinator } from "../support/coordinator.mjs";
 import { startInTurn, tenure } from "../support/process.mjs";
-import { RedisServer } from "../support/redis.mjs";
 import { Relay } from "../support/relay.mjs";
 import { queueBehind, Script, started } from "../support/run.mjs";
 import { eventually } from "../support/scene.mjs";
+import { emptyDatabase } from "../support/shared-redis.mjs";
 
 const TTL_MS = 6_000;
-let redis: RedisServer;
+let redis: { url: string };
 let coordinator: Coordinator;
 let client: Client;
 
@@ -23,7 +23,7 @@ function shell(address, name, script, { flags = [], until = started } = {}) {
 }
 
 beforeAll(async () => {
-  redis = await RedisServer.start();
+  redis = await emptyDatabase();
   coordinator = await Coordinator.start({ redis, maxTtl: `${TTL_MS}ms` });
   client = await connect({ address: coordinator.address });
   await client.withLock("recovery is over", () => {});
@@ -32,7 +32,6 @@ beforeAll(async () => {
 afterAll(async () => {
   await client.close();
   await coordinator.stop();
-  await redis.stop();
 });
 
 describe.concurrent("the whole group gets TERM, and is gone before the next grant, when", () => {

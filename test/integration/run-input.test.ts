@@ -7,10 +7,9 @@ import { type Client, connect } from "tenure";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { Coordinator } from "../support/coordinator.mjs";
 import { CLI, temporaryDirectory } from "../support/process.mjs";
-import { RedisServer } from "../support/redis.mjs";
 import { script, started, TENURE } from "../support/run.mjs";
+import { emptyDatabase } from "../support/shared-redis.mjs";
 
-let redis: RedisServer;
 let coordinator: Coordinator;
 let client: Client;
 const sh = (text, { env, ...options } = {}) =>
@@ -18,8 +17,7 @@ const sh = (text, { env, ...options } = {}) =>
 const linux = process.platform === "linux";
 
 beforeAll(async () => {
-  redis = await RedisServer.start();
-  coordinator = await Coordinator.start({ redis, maxTtl: "5s" });
+  coordinator = await Coordinator.start({ redis: await emptyDatabase(), maxTtl: "5s" });
   client = await connect({ address: coordinator.address });
   await client.withLock("recovery is over", () => {});
 });
@@ -27,7 +25,6 @@ beforeAll(async () => {
 afterAll(async () => {
   await client.close();
   await coordinator.stop();
-  await redis.stop();
 });
 
 const bash = (text, options = {}) => sh(text, { ...options, shell: "bash" });

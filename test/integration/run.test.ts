@@ -5,11 +5,10 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { asCommandError } from "../../dist/src/cli/connection.js";
 import { Coordinator } from "../support/coordinator.mjs";
 import { freePort, temporaryDirectory, tenure } from "../support/process.mjs";
-import { RedisServer } from "../support/redis.mjs";
 import { isRunning, queueBehind, Script, started, tenureOnTerminal } from "../support/run.mjs";
 import { eventually } from "../support/scene.mjs";
+import { emptyDatabase } from "../support/shared-redis.mjs";
 
-let redis: RedisServer;
 let coordinator: Coordinator;
 let client: Client;
 const run = (args, options?) => tenure(["run", "--address", coordinator.address, ...args], options);
@@ -19,8 +18,7 @@ const untilQueued = (name) => eventually(async () => expect(await waiters(name))
 const linux = process.platform === "linux";
 
 beforeAll(async () => {
-  redis = await RedisServer.start();
-  coordinator = await Coordinator.start({ redis, maxTtl: "5s,brief=1s,tiny=500ms" });
+  coordinator = await Coordinator.start({ redis: await emptyDatabase(), maxTtl: "5s,brief=1s,tiny=500ms" });
   client = await connect({ address: coordinator.address });
   await client.withLock("recovery is over", () => {});
 });
@@ -28,7 +26,6 @@ beforeAll(async () => {
 afterAll(async () => {
   await client.close();
   await coordinator.stop();
-  await redis.stop();
 });
 
 test("two runs take turns, with rising tokens, and say nothing off a terminal", async () => {

@@ -1,6 +1,18 @@
 import { Redis } from "ioredis";
 import { freePort, Process, temporaryDirectory } from "./process.mjs";
 
+/** Runs one command on a loopback connection of its own. */
+export async function callRedis(target, command) {
+  const options = { ...target, host: "127.0.0.1", lazyConnect: true, retryStrategy: null, protocol: 2 };
+  const connection = new Redis(options).on("error", () => {});
+  try {
+    await connection.connect();
+    return await connection.call(...command);
+  } finally {
+    connection.disconnect();
+  }
+}
+
 /** A real Redis on loopback that saves nothing unless told to. */
 export class RedisServer {
   /** `args` are further redis-server arguments, such as `["--requirepass", "x"]`. */
@@ -25,16 +37,8 @@ export class RedisServer {
     await this.process.waitFor(/Ready to accept connections/);
   }
 
-  /** Runs one command on a connection of its own. */
-  async call(...command) {
-    const options = { password: this.password, lazyConnect: true, retryStrategy: null, protocol: 2 };
-    const connection = new Redis(this.port, "127.0.0.1", options).on("error", () => {});
-    try {
-      await connection.connect();
-      return await connection.call(...command);
-    } finally {
-      connection.disconnect();
-    }
+  call(...command) {
+    return callRedis({ port: this.port, password: this.password }, command);
   }
 
   signal(name) {

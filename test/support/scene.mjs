@@ -3,8 +3,8 @@ import { createRequire } from "node:module";
 import { afterAll, test as baseTest, beforeAll, expect, vi } from "vitest";
 import { Coordinator } from "./coordinator.mjs";
 import { Process, ROOT, tenure } from "./process.mjs";
-import { RedisServer } from "./redis.mjs";
 import { Relay } from "./relay.mjs";
+import { sharedRedis } from "./shared-redis.mjs";
 
 /** The built package, as its users load it. */
 export const sdk = createRequire(import.meta.url)(ROOT);
@@ -123,14 +123,14 @@ class Scene {
 }
 
 /**
- * Starts a Redis and a coordinator for this file, and returns a `test` whose tests run together, each with a `scene`.
+ * Starts a coordinator for this file, and returns a `test` whose tests run together, each with a `scene`.
  * A test fails if it leaves lock state in Redis.
  */
 export function sceneTests({ atOnce = 16, ttlMs = TTL } = {}) {
   const shared = { ttlMs };
   vi.setConfig({ maxConcurrency: atOnce, testTimeout: 120_000 });
   beforeAll(async () => {
-    shared.redis = await RedisServer.start();
+    shared.redis = sharedRedis();
     shared.coordinator = await Coordinator.start({ redis: shared.redis, maxTtl: `${ttlMs}ms` });
     // Until a new Redis is older than a recovery, new namespaces must wait.
     await eventually(
@@ -141,7 +141,7 @@ export function sceneTests({ atOnce = 16, ttlMs = TTL } = {}) {
       { timeout: ttlMs + 15_000 },
     );
   });
-  afterAll(() => Promise.all([shared.coordinator?.stop(), shared.redis?.stop()]));
+  afterAll(() => shared.coordinator?.stop());
 
   return (name, body) =>
     baseTest.concurrent(name, async () => {

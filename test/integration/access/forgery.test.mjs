@@ -51,7 +51,7 @@ describe("a client that lies", () => {
   test("cannot take a reclaimed lock, or push the counter, in a recovery", async () => {
     using client = servers.client();
     const token = await takeTurn(client, "a");
-    await servers.redis.call("FLUSHALL");
+    await servers.redis.call("FLUSHDB");
     const reclaim = async () => {
       const holder = claim(client, "a", token);
       const granted = await holder.granted(1);

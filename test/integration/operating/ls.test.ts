@@ -3,11 +3,10 @@ import { type Client, connect, type Lock } from "tenure";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { Coordinator } from "../../support/coordinator.mjs";
 import { freePort, tenure } from "../../support/process.mjs";
-import { RedisServer } from "../../support/redis.mjs";
 import { queueBehind } from "../../support/run.mjs";
+import { emptyDatabase } from "../../support/shared-redis.mjs";
 
 const ODD_NAME = "odd\n\x1b[2J\x7f\x9b\u202e*";
-let redis: RedisServer;
 let coordinator: Coordinator;
 let client: Client;
 let report: Lock;
@@ -15,8 +14,7 @@ const ls = (args, env = {}) => tenure(["ls", ...args], { env: { TENURE_ADDRESS: 
 const names = async (args, env?) => JSON.parse((await ls(["--json", ...args], env)).stdout).map(({ name }) => name);
 
 beforeAll(async () => {
-  redis = await RedisServer.start();
-  coordinator = await Coordinator.start({ redis });
+  coordinator = await Coordinator.start({ redis: await emptyDatabase() });
   client = await connect({ address: coordinator.address, label: "bell\x07" });
   [report] = await Promise.all(["job/report", "job/backup", ODD_NAME].map((name) => client.acquire(name)));
   (await queueBehind(client, "job/report", [])).granted.catch(() => {});
@@ -25,7 +23,6 @@ beforeAll(async () => {
 afterAll(async () => {
   await client.close();
   await coordinator.stop();
-  await redis.stop();
 });
 
 describe.concurrent("ls", () => {

@@ -2,6 +2,7 @@ import { afterAll, beforeAll } from "vitest";
 import { Coordinator } from "../../support/coordinator.mjs";
 import { RawClient } from "../../support/raw-client.mjs";
 import { RedisServer } from "../../support/redis.mjs";
+import { emptyDatabase } from "../../support/shared-redis.mjs";
 
 /** Resolves with the token of one grant, once the lock has been released again. */
 export async function takeTurn(client, name = "turn") {
@@ -15,9 +16,10 @@ export async function takeTurn(client, name = "turn") {
   }
 }
 
-/** A Redis and its coordinators, past the recovery that follows a start. */
-export async function startServers({ coordinators: count = 1, maxTtl = "3s" } = {}) {
-  const redis = await RedisServer.start();
+/** Coordinators that are past the recovery that follows a start. Without `database` they get a Redis of their own. */
+export async function startServers({ coordinators: count = 1, maxTtl = "3s", database } = {}) {
+  const own = database ? [] : [await RedisServer.start()];
+  const redis = database ?? own[0];
   const coordinators = await Promise.all(Array.from({ length: count }, () => Coordinator.start({ redis, maxTtl })));
   for (const { address } of coordinators) {
     using client = new RawClient(address);
@@ -27,14 +29,16 @@ export async function startServers({ coordinators: count = 1, maxTtl = "3s" } = 
     redis,
     coordinators,
     client: (namespace, index = 0) => new RawClient(coordinators[index].address, namespace),
-    [Symbol.asyncDispose]: () => Promise.all([...coordinators, redis].map((server) => server.stop())),
+    [Symbol.asyncDispose]: () => Promise.all([...coordinators, ...own].map((server) => server.stop())),
   };
 }
 
 /** Servers for all the tests of a file, each of which takes a namespace of its own. */
 export function shareServers(options) {
   const servers = {};
-  beforeAll(async () => void Object.assign(servers, await startServers(options)));
+  beforeAll(async () => {
+    Object.assign(servers, await startServers({ ...options, database: await emptyDatabase() }));
+  });
   afterAll(() => servers[Symbol.asyncDispose]?.());
   return servers;
 }
