@@ -2,25 +2,37 @@ import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 const LOAD = "test/system/load.test.mjs";
+/** These replace clocks or timers, so they need modules that no other file has used. */
+const ISOLATED = ["test/unit/**/*.test.{ts,mjs}", "test/integration/fake-timers.test.mjs"];
 
-const project = (name, include, more) => ({
+/** Vitest's default leaves a core free, and so runs one file at a time on two. Most tests wait rather than compute. */
+const workers = (perCore) => Math.min(perCore * availableParallelism() + 1, 8);
+
+const project = (name, include, { groupOrder, ...more }) => ({
   // Node 20 cannot parse `await using`, so tests in JavaScript are compiled too.
   oxc: { target: "es2022", include: /(\.ts|\/test\/.*\.mjs)$/ },
-  test: { name, include, testTimeout: 60_000, hookTimeout: 60_000, ...more },
+  test: { name, include, testTimeout: 60_000, hookTimeout: 60_000, sequence: { groupOrder }, ...more },
 });
 
 export default defineConfig({
   test: {
     root: `${import.meta.dirname}/..`,
     globalSetup: "test/support/global-setup.mjs",
-    // The default leaves a core free, and so runs one file at a time on two. Most tests wait rather than compute.
-    maxWorkers: Math.min(availableParallelism() + 1, 8),
+    maxWorkers: workers(1),
     projects: [
-      project("default", ["test/{unit,integration,robustness}/**/*.test.{ts,mjs}"]),
-      project("clients", ["test/conformance/**/*.test.mjs"]),
-      project("system", ["test/system/**/*.test.{ts,mjs}"], { exclude: [LOAD] }),
+      // First, while the shared Redis is too new to grant.
+      project("default isolated", ISOLATED, { groupOrder: 1, maxWorkers: workers(2) }),
+      // A worker runs many files, which saves loading and compiling the SDK for each.
+      project("default shared", ["test/{integration,robustness}/**/*.test.{ts,mjs}"], {
+        groupOrder: 1,
+        maxWorkers: workers(2),
+        exclude: ISOLATED,
+        isolate: false,
+      }),
+      project("clients", ["test/conformance/**/*.test.mjs"], { groupOrder: 2 }),
+      project("system", ["test/system/**/*.test.{ts,mjs}"], { groupOrder: 2, exclude: [LOAD] }),
       // Alone, or it would show how the machine shares itself among tests, and not the coordinator among clients.
-      project("system under load", [LOAD], { sequence: { groupOrder: 1 } }),
+      project("system under load", [LOAD], { groupOrder: 3 }),
     ],
   },
 });

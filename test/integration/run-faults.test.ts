@@ -1,12 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Client, connect } from "tenure";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { Coordinator } from "../support/coordinator.mjs";
 import { startInTurn, tenure } from "../support/process.mjs";
 import { Relay } from "../support/relay.mjs";
 import { queueBehind, Script, started } from "../support/run.mjs";
 import { eventually } from "../support/scene.mjs";
 import { emptyDatabase } from "../support/shared-redis.mjs";
+
+// These tests mostly wait, and their processes start in turn.
+vi.setConfig({ maxConcurrency: 6 });
 
 const TTL_MS = 6_000;
 let redis: { url: string };

@@ -1,13 +1,16 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Client, connect, DeniedError } from "tenure";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { asCommandError } from "../../dist/src/cli/connection.js";
 import { Coordinator } from "../support/coordinator.mjs";
 import { freePort, temporaryDirectory, tenure } from "../support/process.mjs";
 import { isRunning, queueBehind, Script, started, tenureOnTerminal } from "../support/run.mjs";
 import { eventually } from "../support/scene.mjs";
 import { emptyDatabase } from "../support/shared-redis.mjs";
+
+// These tests mostly start processes, and more at once would starve the leases of other files' tests.
+vi.setConfig({ maxConcurrency: 2 });
 
 let coordinator: Coordinator;
 let client: Client;

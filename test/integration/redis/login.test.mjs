@@ -1,6 +1,6 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { makeAuthority } from "../../support/certificates.mjs";
 import { Coordinator } from "../../support/coordinator.mjs";
 import { aclFix, doctor } from "../../support/failover.mjs";
@@ -8,6 +8,9 @@ import { fileWith, reloadAfter } from "../../support/private-server.mjs";
 import { freePort, temporaryDirectory, tenure } from "../../support/process.mjs";
 import { RedisServer } from "../../support/redis.mjs";
 import { expectServes, makeRedisTls } from "../../support/secure-redis.mjs";
+
+// These tests mostly start processes, and more at once would starve the leases of other files' tests.
+vi.setConfig({ maxConcurrency: 3 });
 
 const SECRET = "hunter2";
 const tls = await makeRedisTls();
