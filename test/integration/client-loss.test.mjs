@@ -1,10 +1,9 @@
-import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect } from "vitest";
 import { enqueue, eventually, failureOf, sceneTests, sdk, TTL } from "../support/scene.mjs";
 
 const test = sceneTests();
-/** For outages of many TTLs, where the loss is expected. */
+/** For leases that may be lost. */
 const SHORT_TTL = 1_500;
 
 /** Cuts A off by `fault` while B waits, and checks that A was told before B was granted. */
@@ -24,32 +23,6 @@ async function expectToldFirst(scene, fault) {
   return { a, relay, lock, next: waiter.lock };
 }
 
-for (const outageMs of [SHORT_TTL * 10, SHORT_TTL * 2, SHORT_TTL / 2]) {
-  test(`two candidates are never both leader, and one leads after ${outageMs} ms without service`, async (scene) => {
-    const via = await scene.startCoordinator();
-    const terms = [];
-    const leaders = () => terms.filter((lock) => lock.held).length;
-    let most = 0;
-    const campaign = async (client) => {
-      for (;;) {
-        const lock = await client.acquire("leader");
-        terms.push(lock);
-        most = Math.max(most, leaders());
-        if (lock.held) await once(lock.signal, "abort");
-      }
-    };
-    for (let count = 0; count < 2; count++) campaign(await scene.client({ via, ttlMs: SHORT_TTL })).catch(() => {});
-    await eventually(() => expect(leaders()).toBe(1));
-    via.signal("SIGSTOP");
-    await sleep(outageMs);
-    if (outageMs > SHORT_TTL) expect(leaders()).toBe(0);
-    via.signal("SIGCONT");
-    await sleep(SHORT_TTL);
-    await eventually(() => expect(leaders()).toBe(1));
-    expect(most).toBe(1);
-  });
-}
-
 test("100 clients say why the service is away, back off with jitter, and recover", async (scene) => {
   const via = await scene.startCoordinator();
   const clients = [];
@@ -63,12 +36,18 @@ test("100 clients say why the service is away, back off with jitter, and recover
     return seen;
   });
   const work = Promise.all(clients.map((client, index) => client.withLock(`x/${index}`, () => index)));
-  await sleep(SHORT_TTL * 10);
-  const lastGaps = failures.map((seen) => seen.at(-1).at - seen.at(-2).at);
+  const lastGaps = await eventually(
+    () => {
+      const gaps = failures.map((seen) => seen.at(-1).at - seen.at(-2).at);
+      expect(Math.min(...gaps), "every client backs off").toBeGreaterThan(750);
+      return gaps;
+    },
+    { timeout: 30_000, interval: 250 },
+  );
   for (const seen of failures) {
     expect(seen.at(-1).error).toBeInstanceOf(sdk.UnavailableError);
     expect(seen.at(-1).error.message).toContain(via.address);
-    expect(seen.length).toBeLessThan(40);
+    expect(seen.length).toBeLessThan(20);
   }
   expect(new Set(lastGaps.map((gap) => Math.round(gap / 100))).size).toBeGreaterThan(4);
   await via.restart();

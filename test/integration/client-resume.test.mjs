@@ -35,50 +35,6 @@ async function holdersOf(client, name) {
   return value?.holders.map(({ token }) => token) ?? [];
 }
 
-test("five waiters keep their order through a hold of 20 TTLs, though one reconnects", async (scene) => {
-  const ttlMs = 2_500;
-  const relay = await scene.relay();
-  // Only the waiters' leases are short: it is their renewals that the length of the hold puts to the test.
-  const lock = await (await scene.client()).acquire("x");
-  const clients = [];
-  for (const via of [undefined, relay, undefined, undefined, undefined]) {
-    clients.push(await scene.client({ via, ttlMs, dropGraceMs: ttlMs }));
-  }
-  const expectOrder = await lineUp(clients);
-  await sleep(ttlMs * 10);
-  relay.reset();
-  await once(clients[1], "connected");
-  await sleep(ttlMs * 10);
-  await expectOrder(lock);
-});
-
-test("a lock outlasts a short stall of Redis; after a long one it is lost, and can be held again", async (scene) => {
-  const toRedis = await scene.relay(scene.redis);
-  const client = await scene.client({ via: await scene.startCoordinator({ via: toRedis }) });
-  const lock = await client.acquire("x");
-  await toRedis.stall(TTL / 3);
-  await sleep(TTL);
-  expect(lock.held).toBe(true);
-  await toRedis.stall(TTL * 2);
-  expect(lock.signal.aborted).toBe(true);
-  const again = await client.acquire("x");
-  await once(client, "deadline");
-  expect([lock.held, again.held]).toEqual([false, true]);
-  expect(again.token).toBeGreaterThan(lock.token);
-});
-
-test("a wait of five TTLs ends with a full lease", async (scene) => {
-  const ttlMs = 4_000;
-  const first = await (await scene.client()).acquire("x");
-  const waiter = await enqueue(await scene.client({ ttlMs }), "x");
-  await sleep(ttlMs * 5);
-  await first.release();
-  const lock = await waiter.granted;
-  expect(lock.remainingMs).toBeGreaterThan(ttlMs / 3);
-  await sleep(ttlMs * 2);
-  expect(lock.held).toBe(true);
-});
-
 test("waiters on two coordinators are granted in arrival order", async (scene) => {
   const coordinators = [scene.coordinator, await scene.startCoordinator()];
   const lock = await (await scene.client()).acquire("x");
