@@ -6,7 +6,7 @@ const LOAD = "test/system/load.test.mjs";
 const ISOLATED = ["test/unit/**/*.test.{ts,mjs}", "test/integration/fake-timers.test.mjs"];
 
 /** Vitest's default leaves a core free, and so runs one file at a time on two. Most tests wait rather than compute. */
-const workers = (perCore) => Math.min(perCore * availableParallelism() + 1, 8);
+const workers = (extra) => Math.min(availableParallelism() + extra, 8);
 
 const project = (name, include, { groupOrder, ...more }) => ({
   // Node 20 cannot parse `await using`, so tests in JavaScript are compiled too.

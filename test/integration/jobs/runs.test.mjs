@@ -138,7 +138,7 @@ test("a consumer that is cut off is told before its batch passes on, and its lat
   let stale;
   let finishLate;
   const late = new Promise((resolve) => (finishLate = resolve));
-  const first = await (await scene.client({ via: relay, ttlMs: 1_500 })).job("j", {
+  const first = await (await scene.client({ via: relay, ttlMs: 3_000 })).job("j", {
     maxAttempts: 1,
     consume(_item, claim) {
       stale ??= claim;

@@ -41,7 +41,12 @@ test("metrics count waits, holds, losses by reason, takeovers and jobs, and name
     await fault();
     await (await waiter.granted).release();
   };
-  await takeOver("secret/1", cutOff, {}, () => relay.reset());
+  await takeOver("secret/1", cutOff, {}, () => {
+    // Or the holder could come back and release before a busy coordinator has seen the drop.
+    relay.refuse();
+    relay.reset();
+  });
+  relay.heal();
   await takeOver("secret/2", client, { maxHoldMs: 500 }, () => {});
   await takeOver("secret/3", client, {}, () => client.revoke("secret/3"));
   await using silent = await sdk.connect({ address: relay.address, ttlMs: 1_000 });
