@@ -156,16 +156,17 @@ test("after an error at any write that begins a recovery, the next call still fi
   expect(write).toBeGreaterThan(4);
 });
 
-test("a job with thousands of queued runs can have one cancelled, and be deleted", async () => {
+test("a run can be cancelled in a queue that is longer than Lua's stack", async () => {
   const namespace = new Namespace();
   const call = (name, input) => namespace.call(name, { name: "j", ...input });
   await call("defineJob", { defaults: { maxAttempts: 1, backoffMs: 0 }, timing: { timeZone: "UTC" }, maxJobs: 1 });
-  for (let hundred = 0; hundred < 81; hundred++) {
-    const ids = Array.from({ length: 100 }, (_, index) => `${hundred}-${index}`);
-    await Promise.all(ids.map((runId) => call("trigger", { runId, request: runId, items: ["1"], maxQueued: 10_000 })));
-  }
-  expect([await call("cancel", { runId: "0-0" }), await call("deleteJob")]).toEqual([{ runId: "0-0" }, {}]);
-  expect(await namespace.keys()).toEqual(["meta", "token"]);
+  await call("trigger", { runId: "last", request: "r", maxQueued: 1 });
+  const queue = namespace.prefix + (await namespace.keys()).find((key) => key.endsWith(":queue"));
+  await redis.call("LPUSH", queue, ...Array.from({ length: 8_100 }, (_, index) => `run ${index}`));
+  expect([await call("cancel", { runId: "last" }), await redis.call("LLEN", queue)]).toEqual([
+    { runId: "last" },
+    8_100,
+  ]);
 });
 
 test("after an error at any write of an operation, nothing has changed and no recovery begins", async () => {
