@@ -28,6 +28,9 @@ export default defineConfig({
         maxWorkers: workers(2),
         exclude: ISOLATED,
         isolate: false,
+        // A worker keeps, as a ceiling for good, the limit that it finds once its first file has loaded.
+        maxConcurrency: 16,
+        setupFiles: "test/support/concurrency.mjs",
       }),
       project("clients", ["test/conformance/**/*.test.mjs"], { groupOrder: 2 }),
       project("system", ["test/system/**/*.test.{ts,mjs}"], { groupOrder: 2, exclude: [LOAD] }),

@@ -10,7 +10,7 @@ import { eventually } from "../support/scene.mjs";
 import { emptyDatabase } from "../support/shared-redis.mjs";
 
 // These tests mostly start processes, and more at once would starve the leases of other files' tests.
-vi.setConfig({ maxConcurrency: 2 });
+beforeAll(() => vi.setConfig({ maxConcurrency: 2 }));
 
 let coordinator: Coordinator;
 let client: Client;

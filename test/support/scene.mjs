@@ -128,8 +128,10 @@ class Scene {
  */
 export function sceneTests({ atOnce = 16, ttlMs = TTL } = {}) {
   const shared = { ttlMs };
-  vi.setConfig({ maxConcurrency: atOnce, testTimeout: 120_000 });
+  vi.setConfig({ maxConcurrency: 16, testTimeout: 120_000 });
   beforeAll(async () => {
+    // Lowered any earlier, it would hold for the worker's later files too.
+    vi.setConfig({ maxConcurrency: atOnce });
     shared.redis = sharedRedis();
     shared.coordinator = await Coordinator.start({ redis: shared.redis, maxTtl: `${ttlMs}ms` });
     // Until a new Redis is older than a recovery, new namespaces must wait.
