@@ -17,11 +17,13 @@ import { type Identity, Witness } from "./recovery/witness.js";
 import { Refusal, shuttingDown } from "./refusal.js";
 import type { LockRequest } from "./request-table.js";
 import { Session, type SessionHost } from "./session.js";
-import type { Batch, BatchResult, Command, Store } from "./store.js";
+import type { Batch, BatchResult, Command, SteadyResult, Store } from "./store.js";
 import { chooseGuest, sweepIntervalMs } from "./sweeps.js";
 import type { Proposal } from "./terms.js";
 
 const RETRY_INTERVAL_MS = 100;
+
+type Result = BatchResult | SteadyResult;
 
 export interface NamespaceContext extends LargeOpenContext {
   store: Store;
@@ -192,25 +194,25 @@ export class Namespace implements SessionHost {
     this.#pumping = undefined;
   }
 
-  #sendNext(): Promise<BatchResult | undefined> | undefined {
+  #sendNext(): Promise<Result | undefined> | undefined {
     const leaving = this.#state === "leaving" && this.#witness.reporting;
     const wanted = this.#backlog.length > 0 || this.#sweepWanted || this.#largeOpens.length > 0 || leaving;
     return wanted ? this.#send(this.#nextBatch()) : undefined;
   }
 
   /** Resolves with undefined if the batch failed. */
-  async #send(batch: Batch): Promise<BatchResult | undefined> {
+  async #send(batch: Batch): Promise<Result | undefined> {
     // A sweep may have a large lease to end, so the two do not share a batch unless sweeps never stop.
     const largeOpenDone = batch.sweep && !this.#sweptLast ? undefined : this.#largeOpens.addTo(batch);
     this.#sweptLast = batch.sweep;
-    let result: BatchResult | undefined;
+    let result: Result | undefined;
     try {
       const sentAt = this.clock.now();
       result = await this.context.store.apply(batch);
       this.metrics.redisLatency.observe((this.clock.now() - sentAt) / 1_000);
       if (batch.commands.length > 0) this.metrics.batchSize.observe(batch.commands.length);
-      if (result.counts) this.context.measures.record(this.name, result.counts);
-      this.#takeNote(batch, sentAt, result);
+      if (result.phase !== "steady") this.#takeNote(batch, sentAt, result);
+      else if (this.#witness.seeSteady(batch, sentAt, result)) this.sweep();
     } catch (error) {
       this.#fail(error);
       await new Promise(setImmediate);
@@ -238,6 +240,7 @@ export class Namespace implements SessionHost {
 
   #takeNote(batch: Batch, sentAt: number, result: BatchResult): void {
     const { pause, nextSweepMs, phase } = result;
+    if (result.counts) this.context.measures.record(this.name, result.counts);
     const wasPaused = this.recovering;
     const urgent = this.#witness.seeBatch(batch, sentAt, result);
     const newEpoch = result.epoch !== batch.epoch;
@@ -268,7 +271,7 @@ export class Namespace implements SessionHost {
     if (!this.recovering) for (const session of this.#sessions.values()) session.endPause();
   }
 
-  #deliver(result: BatchResult): void {
+  #deliver(result: Result): void {
     try {
       for (const event of result.events) this.#sessions.get(event.handle)?.receive(event, result.pause);
     } catch (error) {

@@ -15,7 +15,7 @@ export interface Store {
   /** The ids of the other coordinators that have used the store in the last few seconds. */
   peers(): string[];
   /** After a rejection the batch may have been applied, or may be yet. */
-  apply(batch: Batch): Promise<BatchResult>;
+  apply(batch: Batch): Promise<BatchResult | SteadyResult>;
   /** The same holds for a call. */
   call<Name extends OperationName>(call: Call<Name>): Promise<CallResult<Name>>;
   /** Whether the namespace has ever been used. Asking leaves no key. */
@@ -106,6 +106,9 @@ export interface Report {
   view?: { members: Record<string, string>; validMs: number; leftTtlMs: number; leftAgoMs: number };
 }
 
+/** Stands for all that the store checked in one batch, and for the times between which that need not be checked again. */
+export type Steady = [fingerprint: string, from: number, to: number];
+
 export interface Batch extends Known {
   /** Where other coordinators leave grants for these leases. */
   route: string;
@@ -119,6 +122,8 @@ export interface Batch extends Known {
   /** Of the roster in its view. */
   rosterVersion: number;
   step?: ClockStep;
+  /** Only for a batch that has nothing but commands. */
+  steady?: Steady;
   report?: Report;
   /** Entries of the ledger that it would like to forget. */
   unsettled?: LedgerEntry[];
@@ -189,7 +194,15 @@ export interface BatchResult extends Reply {
   nextSweepMs: number;
   /** Whether a sweep saw values that a later one must remove, such as the counters of sequences. */
   hasTtlValues: boolean;
+  /** Only while serving. */
+  steady?: Steady;
   events: StreamEvent[];
+}
+
+/** The batch only took and released locks that nobody else wanted. The rest is as in the result that gave its `steady`. */
+export interface SteadyResult extends Pick<BatchResult, "lastToken" | "now" | "events"> {
+  phase: "steady";
+  pause?: undefined;
 }
 
 export interface Call<Name extends OperationName> extends Known {

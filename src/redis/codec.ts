@@ -12,6 +12,8 @@ import type {
   Phase,
   Reply,
   Standing,
+  Steady,
+  SteadyResult,
   StreamEvent,
 } from "../coordinator/store.js";
 import type { MarkerInput } from "./marker.js";
@@ -83,12 +85,10 @@ type LuaCommand =
   | [type: "release", ids: string[]]
   | [type: "drop" | "close"];
 
-/** `intactMs` is the marker's answer for a namespace that may be new. */
-export function encodeBatch(
-  { commands, report, unsettled, ...batch }: Batch,
-  facts: ServerFacts,
-  intactMs?: number,
-): string {
+/** Returns what a steady batch reads, and the rest. `intactMs` is the marker's answer for a namespace that may be new. */
+export function encodeBatch(batch: Batch, facts: ServerFacts, intactMs?: number): string[] {
+  const { commands, report, unsettled, steady, route, lastToken, clockBound } = batch;
+  const { durable, lineage, sentinelEpoch } = facts;
   const streams: [handle: number, leaseId: string, stream: number, commands: LuaCommand[]][] = [];
   for (const { sender, command } of commands) {
     const last = streams.at(-1);
@@ -101,14 +101,36 @@ export function encodeBatch(
     ttlMs,
     JSON.stringify(owner),
   ]);
-  return JSON.stringify(
-    Object.assign(batch, facts, {
-      streams,
-      intactMs,
-      report: report && { ...report, leases },
-      unsettled: unsettled?.map(({ leaseId, stream }) => [leaseId, stream]),
-    }),
-  );
+  // Spelled out, since copying and spreading objects costs more than the rest of a small batch.
+  const rest = {
+    namespace: batch.namespace,
+    member: batch.member,
+    label: batch.label,
+    seat: batch.seat,
+    maxTtlMs: batch.maxTtlMs,
+    epoch: batch.epoch,
+    markEpoch: batch.markEpoch,
+    markCounter: batch.markCounter,
+    seenAt: batch.seenAt,
+    viewUntil: batch.viewUntil,
+    maxLeases: batch.maxLeases,
+    maxWaiters: batch.maxWaiters,
+    sweep: batch.sweep,
+    used: batch.used,
+    unused: batch.unused,
+    rosterVersion: batch.rosterVersion,
+    step: batch.step,
+    invite: batch.invite,
+    report: report && { ...report, leases },
+    unsettled: unsettled?.map(({ leaseId, stream }) => [leaseId, stream]),
+    replicationId: facts.replicationId,
+    termMs: facts.termMs,
+    inDoubt: facts.inDoubt,
+    lateMs: facts.lateMs,
+    intactMs,
+  };
+  const first = { steady, route, lastToken, clockBound, durable, lineage, sentinelEpoch, streams };
+  return [JSON.stringify(first), JSON.stringify(rest)];
 }
 
 /** Neighbours of one type become one command. */
@@ -177,17 +199,13 @@ type LuaBatch = [
   events: unknown[],
 ];
 
-export function decodeBatch(script: Script, reply: unknown): BatchResult {
-  const [common, [applied, nextSweepMs, ttlValues, outcome, cause, standing, settled, flat]] = decode<LuaBatch>(
-    script,
-    reply,
-  );
-  const events: StreamEvent[] = [];
-  for (let i = 0; i < flat.length; i += 4) {
-    events.push(
-      toEvent(flat[i] as StreamEvent["type"], flat[i + 1] as number, flat[i + 2] as number, flat[i + 3] as number),
-    );
-  }
+type LuaSteady = [lastToken: number, now: number, events: unknown[]];
+const STEADY_LENGTH: LuaSteady["length"] = 3;
+
+export function decodeBatch(script: Script, reply: unknown): BatchResult | SteadyResult {
+  if (Array.isArray(reply) && reply.length === STEADY_LENGTH) return toSteadyResult(reply as LuaSteady);
+  const [common, batch, steady] = decode<LuaBatch>(script, reply);
+  const [applied, nextSweepMs, ttlValues, outcome, cause, standing, settled, events] = batch;
   return Object.assign(common, {
     applied: applied === 1,
     nextSweepMs,
@@ -196,8 +214,23 @@ export function decodeBatch(script: Script, reply: unknown): BatchResult {
     cause,
     standing: standing.length === 0 ? undefined : toStanding(standing),
     settled,
-    events,
+    steady: steady.length === 0 ? undefined : steady,
+    events: toEvents(events),
   });
+}
+
+function toSteadyResult([lastToken, now, events]: LuaSteady): SteadyResult {
+  return { phase: "steady", lastToken, now, events: toEvents(events) };
+}
+
+function toEvents(flat: unknown[]): StreamEvent[] {
+  const events: StreamEvent[] = [];
+  for (let i = 0; i < flat.length; i += 4) {
+    events.push(
+      toEvent(flat[i] as StreamEvent["type"], flat[i + 1] as number, flat[i + 2] as number, flat[i + 3] as number),
+    );
+  }
+  return events;
 }
 
 function toStanding([seenAt, viewUntil, version, leftTtlMs, leftAgoMs, unusedMs, members]: LuaStanding): Standing {
@@ -244,10 +277,11 @@ type LuaReply<Result> = [
   pause: string,
   counts: string,
   Result,
+  steady: Steady | [],
 ];
 
-function decode<Result>(script: Script, reply: unknown): [Reply, Result] {
-  const [lastToken, epoch, now, phase, pause, counts, result] = withoutError<LuaReply<Result>>(script, reply);
+function decode<Result>(script: Script, reply: unknown): [Reply, Result, Steady | []] {
+  const [lastToken, epoch, now, phase, pause, counts, result, steady] = withoutError<LuaReply<Result>>(script, reply);
   return [
     {
       lastToken,
@@ -258,6 +292,7 @@ function decode<Result>(script: Script, reply: unknown): [Reply, Result] {
       counts: counts ? fromJson(counts) : undefined,
     },
     result,
+    steady,
   ];
 }
 

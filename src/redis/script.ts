@@ -44,8 +44,8 @@ export class Script {
     this.#sha = createHash("sha1").update(this.#source).digest("hex");
   }
 
-  async run(redis: Redis, namespace: string, input: string): Promise<unknown> {
-    const args = [metaKey(namespace), `tenure:{${namespace}}:absent`, input];
+  async run(redis: Redis, namespace: string, input: string | string[]): Promise<unknown> {
+    const args = [metaKey(namespace), `tenure:{${namespace}}:absent`].concat(input);
     try {
       return await redis.evalsha(this.#sha, 2, ...args);
     } catch (error) {

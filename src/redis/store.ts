@@ -3,7 +3,7 @@ import keySlot from "cluster-key-slot";
 import type { Redis } from "ioredis";
 import type { InputOf, OperationName, ResultOf } from "../coordinator/operations.js";
 import { Refusal } from "../coordinator/refusal.js";
-import type { Batch, BatchResult, Call, CallResult, Condition, Store } from "../coordinator/store.js";
+import type { Batch, BatchResult, Call, CallResult, Condition, SteadyResult, Store } from "../coordinator/store.js";
 import { checkPrimary, type Finding } from "./checks.js";
 import {
   awaitsReplicas,
@@ -124,7 +124,7 @@ export class RedisStore extends EventEmitter<StoreEvents> implements Store {
     return this.marker.peers;
   }
 
-  async apply(batch: Batch): Promise<BatchResult> {
+  async apply(batch: Batch): Promise<BatchResult | SteadyResult> {
     const { namespace, epoch, unused } = batch;
     let intactMs: number | undefined;
     if (!this.durable) {

@@ -1,5 +1,5 @@
 import type { Clock } from "../clock.js";
-import type { Batch, BatchResult, Known, LedgerEntry, Reply, Report, Standing } from "../store.js";
+import type { Batch, BatchResult, Known, LedgerEntry, Reply, Report, Standing, Steady, SteadyResult } from "../store.js";
 import { Floors } from "./floors.js";
 import { Ledger } from "./ledger.js";
 import { RedisClock } from "./redis-clock.js";
@@ -26,6 +26,7 @@ export class Witness {
   #lastToken = 0;
   #mark = { epoch: 0, counter: 0 };
   #standing: Standing | undefined;
+  #steady: Steady | undefined;
   #members: Record<string, string> = {};
   #viewFrom = 0;
   #viewMs = 0;
@@ -77,10 +78,12 @@ export class Witness {
   }
 
   /** What goes with a batch besides. */
-  forBatch(sweep: boolean): Pick<Batch, "rosterVersion" | "step" | "report" | "unsettled"> {
+  forBatch(sweep: boolean): Pick<Batch, "rosterVersion" | "step" | "steady" | "report" | "unsettled"> {
+    const { step } = this.#redisClock;
     return {
       rosterVersion: this.#standing?.version ?? 0,
-      step: this.#redisClock.step,
+      step,
+      steady: sweep || step || this.reporting ? undefined : this.#steady,
       report: this.#report[0],
       unsettled: sweep && this.ledger.size > 0 ? this.ledger.nextUnsettled() : undefined,
     };
@@ -94,6 +97,7 @@ export class Witness {
     if (result.epoch !== this.epoch) this.#report = [];
     else if (batch.report && batch.report === this.#report[0]) this.#report.shift();
     this.epoch = result.epoch;
+    this.#steady = result.steady;
 
     const { standing } = result;
     if (standing) {
@@ -108,6 +112,14 @@ export class Witness {
     // A newcomer is admitted once a member shows that it has seen the roster with it.
     const newcomers = standing?.members !== undefined && this.others.length > 0;
     return this.reporting || newcomers || this.#redisClock.step !== undefined;
+  }
+
+  /** As `seeBatch`. The view is left to age, since the roster has not changed. */
+  seeSteady(batch: Batch, sentAt: number, { now, lastToken }: SteadyResult): boolean {
+    this.#redisClock.read(batch, now, sentAt, this.context.clock.now());
+    this.#lastToken = Math.max(this.#lastToken, lastToken);
+    this.#mark.counter = Math.max(this.#mark.counter, lastToken);
+    return this.#redisClock.step !== undefined;
   }
 
   /** Returns false for a reply that nobody may hear of, since a report may have been made without it. */

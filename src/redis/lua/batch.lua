@@ -2,6 +2,7 @@
 
 local call = ...
 local redis, input, keys, now = call.redis, call.input, call.keys, call.now
+local access = require('store.access')
 local acquire = lazy('locks.acquire')
 local changes = lazy('watch.changes')
 local events = require('store.events')
@@ -23,14 +24,12 @@ local commands = {}
 -- How soon to look again while nothing may expire.
 local FROZEN_SWEEP_MS = 250
 
-function commands.acquire(lease, ids, names, no_wait, options)
-  if options == '' and uncontended.applies() then ids, names = uncontended.acquire(lease, ids, names) end
-  if #ids > 0 then acquire.all(lease, ids, names, no_wait, options) end
+function commands.acquire(...)
+  acquire.all(...)
 end
 
 function commands.release(lease, ids)
-  local rest = uncontended.applies() and uncontended.release(lease, ids) or ids
-  if #rest > 0 then release.all(lease.id, rest) end
+  release.all(lease.id, ids)
   events.emit('released', lease.handle, 0, #ids)
 end
 
@@ -73,8 +72,11 @@ local function apply_commands()
   end
 end
 
+-- Also returns until when the next batches may count as steady, if they may.
 function batch.apply()
-  local current = input.epoch == state.epoch
+  local current, has_commands = input.epoch == state.epoch, #input.streams > 0
+  local plain = current and not (state.paused or access.full or input.report or state.watched_until > now)
+  if plain and has_commands and not call.short_cut_taken then uncontended.apply() end
   roster.attend()
   if current and input.report then reports.take(input.report) end
   if current and state.recovery then progress.advance() end
@@ -93,7 +95,7 @@ function batch.apply()
   return {
     applied and 1 or 0, next_sweep(), input.sweep and redis.call('EXISTS', keys.ttl_values) or 0, state.outcome,
     state.cause, normal and roster.standing() or {}, settled, events.list,
-  }
+  }, applied and has_commands and not state.paused and roster.next_beat()
 end
 
 return batch

@@ -3,40 +3,21 @@
 -- KEYS[1]  the namespace's `meta` key, from which the other keys derive
 -- KEYS[2]  a key of the namespace that never exists (see store/access.lua)
 -- ARGV[1]  the input, as JSON
+-- ARGV[2]  for a batch, the part of its input that a steady one does not read
 --
 -- Lua rounds integers from 1e14 when it prints them, so a token never passes through `..`, tostring or cjson.encode.
 --
 -- luacheck: read globals redis KEYS ARGV
 
 local prefix = string.sub(KEYS[1], 1, -#'meta' - 1)
-local keys = {
-  meta = KEYS[1],
-  absent = KEYS[2],
-  token = prefix .. 'token',
-  expiries = prefix .. 'expiries',
-  locks = prefix .. 'locks',
-  queue = prefix .. 'queue',
-  holders = prefix .. 'holders',
-  deadlines = prefix .. 'deadlines',
-  stalled = prefix .. 'stalled',
-  inbox = prefix .. 'inbox',
-  handoffs = prefix .. 'handoffs',
-  losses = prefix .. 'losses',
-  commands = prefix .. 'commands',
-  command_times = prefix .. 'command_times',
-  ttl_values = prefix .. 'memos',
-  ttl_ends = prefix .. 'memo_ends',
-  changes = prefix .. 'changes',
-  watched_names = prefix .. 'watched_names',
-  watched_prefixes = prefix .. 'watched_prefixes',
-  ledger = prefix .. 'ledger',
-  ledger_entries = prefix .. 'ledger_entries',
-  namespaces = prefix .. 'namespaces',
-  jobs = prefix .. 'jobs',
-  job = prefix .. 'job:',
-  lease = prefix .. 'lease:',
-  requests = prefix .. 'requests:',
-}
+-- The rest are made when first asked for: a name's key is the prefix and the name, except for these.
+local keys = setmetatable({ meta = KEYS[1], absent = KEYS[2], token = prefix .. 'token', locks = prefix .. 'locks',
+  lease = prefix .. 'lease:', requests = prefix .. 'requests:' }, {
+  __index = function(made, name)
+    made[name] = prefix .. (({ job = 'job:', ttl_values = 'memos', ttl_ends = 'memo_ends' })[name] or name)
+    return made[name]
+  end,
+})
 
 local time = redis.call('TIME')
 local now_us = time[1] * 1000000 + time[2]
@@ -45,6 +26,7 @@ local input = cjson.decode(ARGV[1])
 
 return {
   input = input,
+  more_input = ARGV[2],
   keys = keys,
   now_us = now_us,
   now = now,
@@ -60,6 +42,11 @@ return {
   changed = false,
   -- See store/counters.lua.
   counts = nil,
+  -- What to do about the writes so far, if an error comes now.
+  repair = nil,
+  -- See recovery/meta.lua.
+  watched_until = 0,
+  short_cut_taken = false,
   -- Set when the stored state contradicts itself.
   found_damage = false,
 }

@@ -3,6 +3,7 @@ import { Mutex } from "redis-semaphore";
 import Redlock from "redlock";
 import { connect } from "tenure";
 import { openEtcd } from "./etcd.mjs";
+import { openFloor } from "./floor.mjs";
 import { openZooKeeper } from "./zookeeper.mjs";
 
 /**
@@ -17,6 +18,7 @@ export const contenders = {
   "redis-semaphore, tuned": (settings) => openSemaphore(settings, true),
   etcd: openEtcd,
   ZooKeeper: openZooKeeper,
+  "the floor": openFloor,
 };
 
 async function openRedlock({ redisUrl, ttlMs }, tuned) {

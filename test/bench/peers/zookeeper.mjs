@@ -7,16 +7,21 @@ export async function openZooKeeper({ zooKeeper, ttlMs }) {
   const client = zookeeper.createClient(zooKeeper, { sessionTimeout: ttlMs });
   client.connect();
   await once(client, "connected");
-  const [create, children, exists, remove, mkdirp] = ["create", "getChildren", "exists", "remove", "mkdirp"].map(
-    (name) => promisify(client[name].bind(client)),
+  const [create, children, exists, remove] = ["create", "getChildren", "exists", "remove"].map((name) =>
+    promisify(client[name].bind(client)),
   );
-  const folders = new Map();
+  const folders = new Set();
+  const makeFolder = (folder) =>
+    folders.size < folders.add(folder).size &&
+    create(folder).catch((error) => {
+      if (error.getCode() !== zookeeper.Exception.NODE_EXISTS) throw error;
+    });
   return {
     async acquire(name) {
       const folder = `/${encodeURIComponent(name)}`;
-      if (!folders.has(name)) folders.set(name, await mkdirp(folder));
-      // Requests are answered in order, so the two can share a round trip.
-      let [path, nodes] = await Promise.all([
+      // Requests are answered in order, so all three can share a round trip.
+      let [, path, nodes] = await Promise.all([
+        makeFolder(folder),
         create(`${folder}/n`, null, zookeeper.CreateMode.EPHEMERAL_SEQUENTIAL),
         children(folder),
       ]);

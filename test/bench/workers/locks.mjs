@@ -7,12 +7,16 @@ const { work, contender, ...settings } = JSON.parse(process.argv[2]);
 const open = () => contenders[contender](settings);
 const report = (result) => console.log(JSON.stringify(result));
 
-async function cycle(client, names, ms) {
+let lastName = 0;
+
+/** Keeps `names` requests in flight, shared out among the clients. */
+async function cycle(clients, names, ms) {
   const until = performance.now() + ms;
   let cycles = 0;
   const loop = async (_, index) => {
-    for (const name = `name/${index}`; performance.now() < until; cycles++)
-      await (await client.acquire(name)).release();
+    const [client, own] = [clients[index % clients.length], `name/${process.pid}/${index}`];
+    for (; performance.now() < until; cycles++)
+      await (await client.acquire(settings.newNames ? `${own}/${++lastName}` : own)).release();
   };
   await Promise.all(Array.from({ length: names }, loop));
   return cycles;
@@ -20,6 +24,7 @@ async function cycle(client, names, ms) {
 
 /** Under load, a second client must wait for the first. */
 async function expectExclusion(first, second) {
+  if (first.excludes === false) return;
   const lock = await first.acquire("probe");
   const next = second.acquire("probe");
   if (await Promise.race([next, sleep(200)])) throw new Error(`${contender} let two clients in`);
@@ -28,19 +33,18 @@ async function expectExclusion(first, second) {
 }
 
 const works = {
-  async cycles({ names, warmUpMs, durationMs }) {
-    const client = await open();
-    const probe = await open();
-    await Promise.all([cycle(client, names, warmUpMs), expectExclusion(client, probe)]);
+  async cycles({ names, clients: count = 1, warmUpMs, durationMs }) {
+    const [probe, ...clients] = await Promise.all(Array.from({ length: 1 + count }, open));
+    await Promise.all([cycle(clients, names, warmUpMs), expectExclusion(clients[0], probe)]);
     const started = performance.now();
-    const cycles = await cycle(client, names, durationMs);
+    const cycles = await cycle(clients, names, durationMs);
     report({ perSecond: (cycles * 1000) / (performance.now() - started) });
-    await Promise.all([client.close(), probe.close()]);
+    await Promise.all([probe, ...clients].map((client) => client.close()));
   },
 
   async count({ names, durationMs }) {
     const client = await open();
-    report({ cycles: await cycle(client, names, durationMs) });
+    report({ cycles: await cycle([client], names, durationMs) });
     await client.close();
   },
 

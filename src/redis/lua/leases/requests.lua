@@ -7,11 +7,12 @@
 local call = ...
 local redis, keys, now = call.redis, call.keys, call.now
 local hashes = require('store.hashes')
+local layouts = require('store.layouts')
 
 local requests = {}
 local request_hashes = {}
 
-local LAYOUT = '<ddddssHc0'
+local LAYOUT = layouts.REQUEST
 
 -- A request's `options` are a `Kind` of src/coordinator/kind.ts as JSON, or empty for a plain exclusive lock.
 local kinds = { [''] = { also = {}, weight = 0, limit = 0, maxHoldMs = 0 } }
@@ -24,16 +25,6 @@ end
 local function encode_request(request)
   return struct.pack(LAYOUT, request.token, request.arrival, request.since, request.cutoff, request.notice,
     request.options, #request.name, request.name) .. (request.by_max_hold and 'm' or '')
-end
-
-function requests.pack_plain_grant(name, token)
-  return struct.pack(LAYOUT, token, 0, now, 0, '', '', #name, name)
-end
-
--- False unless it is a plain exclusive grant, which is not revoked and has no notice on its way.
-function requests.name_of_plain_grant(packed)
-  local token, _, _, cutoff, notice, options, name = struct.unpack(LAYOUT, packed)
-  return token > 0 and cutoff == 0 and notice == '' and options == '' and name
 end
 
 function requests.hash_of(lease_id)
@@ -91,7 +82,7 @@ function requests.header(lease_id)
 end
 
 function requests.set_header(lease, generation, dropped)
-  local header = cmsgpack.pack(generation, lease.stream, dropped, hashes.PADDING, lease.owner)
+  local header = cmsgpack.pack(generation, lease.stream, dropped, layouts.PADDING, lease.owner)
   redis.call('HSET', keys.requests .. lease.id, 'header', header)
 end
 

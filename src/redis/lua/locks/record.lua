@@ -7,6 +7,7 @@
 local call = ...
 local redis, keys = call.redis, call.keys
 local hashes = require('store.hashes')
+local layouts = require('store.layouts')
 local requests = require('leases.requests')
 
 local locks = {}
@@ -25,19 +26,16 @@ function locks.is_idle(lock)
   return lock.holder == '' and lock.waiters == 0 and lock.used == 0
 end
 
-function locks.pack_held(holder, waiters)
-  -- With a holder, this much padding is enough.
-  return struct.pack('<I4I4I4sc26', waiters or 0, 0, 0, holder, hashes.PADDING)
-end
-
 function locks.is_awaited(packed)
-  return struct.unpack('<I4', packed) > 0
+  return struct.unpack(layouts.WAITERS, packed) > 0
 end
 
 local lock_hash = hashes.open(keys.locks, locks.decode, function(lock)
-  if lock.holder ~= '' then return locks.pack_held(lock.holder, lock.waiters) end
+  if lock.holder ~= '' then
+    return struct.pack(layouts.EXCLUSIVE_LOCK, lock.waiters, 0, 0, lock.holder, layouts.PADDING)
+  end
   if locks.is_idle(lock) then return nil end
-  return struct.pack(SHARED_LAYOUT, lock.waiters, lock.used, lock.limit, '', hashes.PADDING)
+  return struct.pack(SHARED_LAYOUT, lock.waiters, lock.used, lock.limit, '', layouts.PADDING)
     .. (lock.used_by_limit and cmsgpack.pack(lock.used_by_limit) or '')
 end)
 
@@ -58,9 +56,6 @@ end
 function locks.save(lock)
   hashes.put(lock_hash, lock.name, lock)
 end
-
--- The locks that this script has read, by name.
-locks.in_memory = lock_hash.records
 
 -- The names saved by this script, as a set.
 function locks.changed()

@@ -1,66 +1,91 @@
--- A short cut for the commonest requests: plain exclusive locks that nobody else wants. It has the same effect as
--- acquire.lua and release.lua, at half the cost, by building no records. So it leaves alone whatever this script has
--- in memory, and returns the requests that must go the long way.
+-- A short cut for the commonest commands: taking and releasing plain exclusive locks that nobody else wants. It has the
+-- same effect as acquire.lua and release.lua at a fraction of the cost, since it builds no records and loads almost
+-- nothing. So it must run while serving, and before anything else has read a lease, a request or a lock.
 
 local call = ...
-local redis, keys, now = call.redis, call.keys, call.now
-local access = require('store.access')
+local input, keys, now = call.input, call.keys, call.now
 local events = require('store.events')
-local hashes = require('store.hashes')
-local locks = require('locks.record')
-local requests = require('leases.requests')
-local state = require('recovery.state')
+local layouts = require('store.layouts')
 local tokens = require('store.tokens')
 
-local uncontended = {}
+local execute, pack, read = call.redis.call, struct.pack, struct.unpack
+local REQUEST, LOCK, PADDING = layouts.REQUEST, layouts.EXCLUSIVE_LOCK, layouts.PADDING
 
-function uncontended.applies()
-  return not (state.paused or access.full or state.watched_until > now)
-end
-
-function uncontended.acquire(lease, ids, names)
-  local request_hash, in_memory = requests.hash_of(lease.id), locks.in_memory
-  local stored = redis.call('HMGET', keys.locks, unpack(names))
-  local lock_fields, request_fields, taken, n = {}, {}, {}, 0
-  local other_ids, other_names = {}, {}
+-- Each takes what it has done out of the command.
+local function acquire(handle, lease_id, command)
+  local ids, names, holder = command[2], command[3], lease_id .. ':'
+  local stored = execute('HMGET', keys.locks, unpack(names))
+  local lock_fields, request_fields, taken, n, left = { false, false }, { false, false }, {}, 0, 0
   for i = 1, #ids do
     local id, name = ids[i], names[i]
-    if stored[i] or taken[name] or in_memory[name] or request_hash.records[id] ~= nil then
-      other_ids[#other_ids + 1], other_names[#other_names + 1] = id, name
+    ids[i], names[i] = nil, nil
+    if stored[i] or taken[name] then
+      left = left + 1
+      ids[left], names[left] = id, name
     else
       local token = tokens.next()
-      lock_fields[n + 1], lock_fields[n + 2] = name, locks.pack_held(lease.id .. ':' .. id)
-      request_fields[n + 1], request_fields[n + 2] = id, requests.pack_plain_grant(name, token)
+      lock_fields[n + 1], lock_fields[n + 2] = name, pack(LOCK, 0, 0, 0, holder .. id, PADDING)
+      request_fields[n + 1], request_fields[n + 2] = id, pack(REQUEST, token, 0, now, 0, '', '', #name, name)
       n = n + 2
-      events.emit('granted', lease.handle, id, token)
+      events.emit('granted', handle, id, token)
     end
     taken[name] = true
   end
-  hashes.call_in_chunks('HSET', keys.locks, lock_fields)
-  hashes.call_in_chunks('HSET', request_hash.key, request_fields)
-  return other_ids, other_names
+  if n == 0 then return end
+  execute('HSET', keys.locks, unpack(lock_fields))
+  execute('HSET', keys.requests .. lease_id, unpack(request_fields))
 end
 
-function uncontended.release(lease, ids)
-  local request_hash, in_memory = requests.hash_of(lease.id), locks.in_memory
-  local stored, names = redis.call('HMGET', request_hash.key, unpack(ids)), {}
-  for i = 1, #ids do
-    -- No lock has the empty name.
-    names[i] = stored[i] and request_hash.records[ids[i]] == nil and requests.name_of_plain_grant(stored[i]) or ''
+-- Releases are answered in order, so it stops at the first that must go the long way.
+local function release(handle, lease_id, command)
+  local ids, requests_key = command[2], keys.requests .. lease_id
+  local names, n = execute('HMGET', requests_key, unpack(ids)), 0
+  while names[n + 1] do
+    local token, _, _, cutoff, notice, options, name = read(REQUEST, names[n + 1])
+    if token == 0 or cutoff > 0 or notice ~= '' or options ~= '' then break end
+    n = n + 1
+    names[n] = name
   end
-  local held = redis.call('HMGET', keys.locks, unpack(names))
-  local freed_ids, freed_names, other_ids, n = {}, {}, {}, 0
-  for i = 1, #ids do
-    if held[i] and not in_memory[names[i]] and not locks.is_awaited(held[i]) then
-      n = n + 1
-      freed_ids[n], freed_names[n] = ids[i], names[i]
-    else
-      other_ids[#other_ids + 1] = ids[i]
+  if n == 0 then return end
+  local held = execute('HMGET', keys.locks, unpack(names, 1, n))
+  n = 0
+  while held[n + 1] and read(layouts.WAITERS, held[n + 1]) == 0 do n = n + 1 end
+  if n == 0 then return end
+  execute('HDEL', keys.locks, unpack(names, 1, n))
+  execute('HDEL', requests_key, unpack(ids, 1, n))
+  events.emit('released', handle, 0, n)
+  command[2] = { unpack(ids, n + 1) }
+end
+
+local function is_current(handle, lease_id, stream)
+  local packed = execute('GET', keys.lease .. lease_id)
+  if not packed then return false end
+  local _, expiry, stored_stream, route, stored_handle = cmsgpack.unpack_limit(packed, 4)
+  return expiry > now and stored_stream == stream and route == input.route and stored_handle == handle
+end
+
+-- Leaves in `input.streams` only what must go the long way, and returns whether that is nothing.
+local function apply()
+  -- A stream can have several entries, and none may pass an earlier one.
+  local streams, held_back = {}, {}
+  for _, entry in ipairs(input.streams) do
+    local handle, lease_id, stream, list = unpack(entry)
+    local done = 0
+    for _, command in ipairs(list) do
+      local step = command[1] == 'release' and release or command[1] == 'acquire' and command[5] == '' and acquire
+      if not step or done == 0 and (held_back[handle] or not is_current(handle, lease_id, stream)) then break end
+      call.changed = true
+      step(handle, lease_id, command)
+      if command[2][1] then break end
+      done = done + 1
+    end
+    if done < #list then
+      entry[4] = { unpack(list, done + 1) }
+      streams[#streams + 1], held_back[handle] = entry, true
     end
   end
-  hashes.call_in_chunks('HDEL', keys.locks, freed_names)
-  hashes.call_in_chunks('HDEL', request_hash.key, freed_ids)
-  return other_ids
+  input.streams = streams
+  return #streams == 0
 end
 
-return uncontended
+return { apply = apply }

@@ -3,6 +3,7 @@
 local call = ...
 local redis, input, keys, now = call.redis, call.input, call.keys, call.now
 local constants = require('constants')
+local identity = require('store.identity')
 local roster = lazy('recovery.roster')
 local server = lazy('store.server')
 local state = require('recovery.state')
@@ -26,8 +27,8 @@ end
 local function find_new_server(known)
   -- See src/redis/private/trust.ts.
   if input.durable then return (known.run_id or '') ~= input.lineage and UNPROVEN or nil end
-  if known.run_id ~= server.run_id then return 'Redis restarted or failed over' end
-  if known.replication_id ~= server.replication_id and server.was_promoted() then return 'Redis was promoted' end
+  if known.run_id ~= identity.run_id then return 'Redis restarted or failed over' end
+  if known.replication_id ~= identity.replication_id and server.was_promoted() then return 'Redis was promoted' end
   if server.named_again(known.sentinel_epoch) then return 'the Sentinels named this Redis again' end
 end
 
@@ -115,18 +116,15 @@ end
 
 function notice.check()
   local known = state.load()
-  if not input.durable then
-    server.describe()
-    if not known or known.evicted ~= server.evicted then refuse_cache(known) end
-  end
+  if not input.durable and (not known or known.evicted ~= identity.evicted) then refuse_cache(known) end
 
   local cause, may_be_whole = find_loss(known, tokens.load())
   if cause then begin(known, cause, may_be_whole) end
   if input.durable then
     if cause then redis.call('HSET', keys.meta, 'run_id', input.lineage) end
-  elseif cause or known.replication_id ~= server.replication_id or known.evicted ~= server.evicted then
-    redis.call('HSET', keys.meta, 'run_id', server.run_id, 'history', server.replication_id,
-      'evicted', server.evicted, 'naming', server.sentinel_epoch(known and known.sentinel_epoch))
+  elseif cause or known.replication_id ~= identity.replication_id or known.evicted ~= identity.evicted then
+    redis.call('HSET', keys.meta, 'run_id', identity.run_id, 'history', identity.replication_id,
+      'evicted', identity.evicted, 'naming', server.sentinel_epoch(known and known.sentinel_epoch))
   end
 
   tokens.raise(math.max(input.lastToken, state.epoch))

@@ -138,6 +138,11 @@ function roster.note_ttl(ttl)
   if ttl > me.ttl then me.ttl, changed = ttl, true end
 end
 
+-- Until when this coordinator's entry needs no writing.
+function roster.next_beat()
+  return state.roster.members[input.member].seen_at + BEAT_MS
+end
+
 -- The roster's part of a normal reply: a `Standing` of src/coordinator/store.ts.
 function roster.standing()
   local current, labels = state.roster, nil

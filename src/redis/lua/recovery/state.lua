@@ -3,6 +3,7 @@
 local call = ...
 local redis, input, keys = call.redis, call.input, call.keys
 local constants = require('constants')
+local meta = require('recovery.meta')
 local migration = lazy('store.migration')
 
 local state = {
@@ -21,20 +22,13 @@ local state = {
   expiry_time = 0,
 }
 
-local FIELDS = {
-  'epoch', 'generation', 'max_ttl', 'watched_until', 'began_at', 'ends_at', 'lost_until', 'seeds_at', 'ledger_until',
-  'opens_at', 'frozen_until',
-  'format', 'cause', 'outcome', 'roster', 'recovery', 'run_id', 'history', 'evicted', 'naming', 'damaged',
-}
-local NUMBERS = 11
-
 -- Returns the server's identity as it was last seen, or nil if the namespace is not stored.
 function state.load()
-  local values = redis.call('HMGET', keys.meta, unpack(FIELDS))
+  local values = meta.read()
   local format, cause, outcome, roster, recovery, run_id, history, evicted, naming, damaged =
-    unpack(values, NUMBERS + 1)
+    unpack(values, meta.NUMBERS + 1)
   if not format then return nil end
-  for i = 1, NUMBERS do state[FIELDS[i]] = tonumber(values[i]) or 0 end
+  for i = 1, meta.NUMBERS do state[meta.FIELDS[i]] = tonumber(values[i]) or 0 end
   state.cause, state.outcome = cause, outcome or ''
   state.roster = roster and cmsgpack.unpack(roster)
   state.recovery = recovery and cmsgpack.unpack(recovery)

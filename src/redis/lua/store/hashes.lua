@@ -10,9 +10,6 @@ local open_hashes = {}
 -- Lua's stack takes about 8000 values.
 local CHUNK = 2000
 
--- Redis keeps a hash of short values as a list, which every access scans. One value over 64 bytes makes it a table.
-hashes.PADDING = string.rep(' ', 65)
-
 function hashes.call_in_chunks(command, key, values)
   for first = 1, #values, CHUNK do
     redis.call(command, key, unpack(values, first, math.min(first + CHUNK - 1, #values)))

@@ -5,6 +5,7 @@
 
 local call = ...
 local redis, input, keys, now = call.redis, call.input, call.keys, call.now
+local identity = require('store.identity')
 local server = require('store.server')
 
 local marker = {}
@@ -21,14 +22,14 @@ local function load()
     store[FIELDS[i]] = i >= FIRST_NUMBER and (tonumber(value) or 0) or value
   end
   store.coordinators = store.coordinators and cmsgpack.unpack(store.coordinators) or {}
-  store.same_server = store.run_id == server.run_id and not server.named_again(store.naming)
-    and (store.history == server.replication_id or not server.was_promoted())
+  store.same_server = store.run_id == identity.run_id and not server.named_again(store.naming)
+    and (store.history == identity.replication_id or not server.was_promoted())
   return store
 end
 
 local function save(store)
   redis.call('HSET', keys.meta, 'id', store.id, 'named_at', store.named_at, 'since', store.since, 'beat_at', now,
-    'run_id', server.run_id, 'history', server.replication_id, 'naming', server.sentinel_epoch(store.naming),
+    'run_id', identity.run_id, 'history', identity.replication_id, 'naming', server.sentinel_epoch(store.naming),
     'replicas', store.replicas, 'replica_lost_at', store.replica_lost_at,
     'coordinators', cmsgpack.pack(store.coordinators))
   if store.forgot then redis.call('HSET', keys.meta, 'forgot', '1') end
@@ -89,7 +90,6 @@ local function register(namespaces)
 end
 
 function marker.beat()
-  server.describe()
   local store = load()
   if store.moved then return { moved = true } end
   if is_foreign(store) then return { foreign = true, id = store.id } end

@@ -1,29 +1,18 @@
--- What Redis says of itself: which process this is, which history it continues, and what it has evicted.
+-- What follows from the server's identity, and how much memory it has left.
 
 local call = ...
 local redis, input = call.redis, call.input
+local identity = require('store.identity')
 
 local server = {}
 
+local info_field = identity.field
 local SHORT_OF_MEMORY = 0.7
-
-local function info_field(info, name)
-  local _, last = string.find(info, '\n' .. name .. ':', 1, true)
-  return last and string.match(info, '^[^\r]*', last + 1)
-end
-
-function server.describe()
-  local info = redis.call('INFO', 'server', 'replication', 'stats')
-  server.run_id = info_field(info, 'run_id')
-  server.replication_id = info_field(info, 'master_replid')
-  server.evicted = info_field(info, 'evicted_keys')
-  server.info = info
-end
 
 -- The replication id also changes when a first replica attaches or the backlog is freed. Those lose nothing, and
 -- leave the previous id at zeros.
 function server.was_promoted()
-  return string.find(info_field(server.info, 'master_replid2'), '[^0]') ~= nil
+  return string.find(info_field(identity.info, 'master_replid2'), '[^0]') ~= nil
 end
 
 -- A caller with a plain address knows no Sentinel epoch, and leaves the stored one as it is.
@@ -38,7 +27,7 @@ end
 -- How many replicas keep up. Each answers once a second.
 function server.replicas()
   local count = 0
-  for lag in string.gmatch(server.info, 'state=online,offset=%d+,lag=(%-?%d+)') do
+  for lag in string.gmatch(identity.info, 'state=online,offset=%d+,lag=(%-?%d+)') do
     if tonumber(lag) <= 2 then count = count + 1 end
   end
   return count
@@ -63,7 +52,7 @@ end
 -- address can move to a server that has long been up.
 function server.term()
   -- A script can arrive late, after the term that its coordinator saw has ended and another has begun.
-  return input.replicationId == server.replication_id and input.termMs or 0
+  return input.replicationId == identity.replication_id and input.termMs or 0
 end
 
 return server
