@@ -18,10 +18,9 @@ import { Semaphore } from "./semaphore.js";
 import type { Session } from "./session.js";
 import type { Condition, Store } from "./store.js";
 import { Survey } from "./survey.js";
-import { WITNESSED_MS } from "./sweeps.js";
+import { BUSY_INTERVAL_MS, chooseBusy, WITNESSED_MS } from "./sweeps.js";
 import type { Proposal } from "./terms.js";
 
-const TIDY_INTERVAL_MS = 250;
 const RETIRE_IDLE_NAMESPACE_MS = 60_000;
 /** How long a stopping coordinator serves `Hold` streams, which cannot move to another. */
 const HOLD_DRAIN_MS = 2_000;
@@ -51,6 +50,7 @@ export class Coordinator implements Caller {
   #cancelTidy: () => void;
   readonly #identity: Identity = { label: this.#id, seat: "" };
   #lastName = 0;
+  #sweptAll = false;
   #draining = false;
   #onHoldsGone: (() => void) | undefined;
 
@@ -60,7 +60,7 @@ export class Coordinator implements Caller {
     this.#listings = new Semaphore(clock, 250);
     this.#measures = new Measures(options);
     this.survey = new Survey(options.store, clock, () => this.#namespaces.keys());
-    this.#cancelTidy = clock.after(TIDY_INTERVAL_MS, () => this.#tidy());
+    this.#cancelTidy = clock.after(BUSY_INTERVAL_MS, () => this.#tidy());
     const recovering = () => [...this.#namespaces.values()].filter((namespace) => namespace.recovering).length;
     metrics.gauge("streams", "Open Lease and Hold streams.", () => this.#leaseSessions.size + this.#holds.size);
     metrics.gauge("backlog", "Commands that wait for Redis.", () => this.#backlogs.size);
@@ -100,6 +100,7 @@ export class Coordinator implements Caller {
 
   /** Redis is back, or is another server. A recovery is short only if every member reports soon. */
   sweepAll(): void {
+    this.#sweptAll = true;
     for (const namespace of this.#namespaces.values()) namespace.sweep();
   }
 
@@ -227,6 +228,8 @@ export class Coordinator implements Caller {
       largeOpens: this.#largeOpens,
       identity: this.#identity,
       newName: () => `${this.#id}.${++this.#lastName}`,
+      // Once is enough for all the recoveries that it then finds.
+      onRecovery: () => void (this.#sweptAll || this.sweepAll()),
     });
     const result = use(namespace);
     this.#namespaces.set(name, namespace);
@@ -234,7 +237,9 @@ export class Coordinator implements Caller {
   }
 
   #tidy(): void {
-    this.#cancelTidy = this.clock.after(TIDY_INTERVAL_MS, () => this.#tidy());
+    this.#cancelTidy = this.clock.after(BUSY_INTERVAL_MS, () => this.#tidy());
+    this.#sweptAll = false;
+    for (const namespace of chooseBusy(this.#namespaces.values())) namespace.sweep();
     const now = this.clock.now();
     const crowded = this.#namespaces.size > this.limits.namespaces / 2;
     let rank = 0;

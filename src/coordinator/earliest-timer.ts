@@ -21,6 +21,12 @@ export class EarliestTimer {
     });
   }
 
+  /** Forgets the times given so far. */
+  clear(): void {
+    this.#cancel?.();
+    if (this.#at > Number.NEGATIVE_INFINITY) this.#at = Number.POSITIVE_INFINITY;
+  }
+
   /** For good. */
   stop(): void {
     this.#cancel?.();

@@ -18,7 +18,7 @@ import { Refusal, shuttingDown } from "./refusal.js";
 import type { LockRequest } from "./request-table.js";
 import { Session, type SessionHost } from "./session.js";
 import type { Batch, BatchResult, Command, SteadyResult, Store } from "./store.js";
-import { chooseGuest, sweepIntervalMs } from "./sweeps.js";
+import { BUSY_INTERVAL_MS, chooseGuest, IDLE_INTERVAL_MS, sweepIntervalMs } from "./sweeps.js";
 import type { Proposal } from "./terms.js";
 
 const RETRY_INTERVAL_MS = 100;
@@ -34,6 +34,8 @@ export interface NamespaceContext extends LargeOpenContext {
   identity: Identity;
   /** A name for a member or a route, never used before. It starts with the coordinator's id. */
   newName(): string;
+  /** Redis may have forgotten something of a namespace, and so perhaps of all. */
+  onRecovery(): void;
 }
 
 /** One namespace's sessions on this coordinator, and the loop that takes their commands to Redis a batch at a time. */
@@ -41,6 +43,8 @@ export class Namespace implements SessionHost {
   readonly clock: Clock;
   readonly limits: Limits;
   readonly metrics: Metrics;
+  /** Which Redis server answered last. */
+  server = "";
   readonly #sessions = new Map<number, Session>();
   readonly #unflushed = new Set<Session>();
   readonly #sweepTimer: EarliestTimer;
@@ -55,6 +59,7 @@ export class Namespace implements SessionHost {
   #pumping: Promise<void> | undefined;
   #sweepWanted = true;
   #sweptLast = false;
+  #sweptAt = Number.NEGATIVE_INFINITY;
   #called = false;
   #usedAt: number;
   #failure = "";
@@ -141,6 +146,7 @@ export class Namespace implements SessionHost {
   /** Runs one operation beside the batches. Rejects with a `Refusal`. */
   async call<Name extends OperationName>(name: Name, input: InputOf<Name>): Promise<Answer<Name>> {
     this.#called = true;
+    this.#sweepTimer.within(IDLE_INTERVAL_MS);
     if (!this.#waitingRoom.open && this.#state === "active") {
       this.sweep();
       await this.#waitingRoom.untilOpen();
@@ -222,7 +228,12 @@ export class Namespace implements SessionHost {
   }
 
   #nextBatch(): Batch {
-    const sweep = this.#sweepWanted;
+    const now = this.clock.now();
+    const sweep = this.#sweepWanted || (this.#state === "active" && now - this.#sweptAt >= BUSY_INTERVAL_MS);
+    if (sweep) {
+      this.#sweptAt = now;
+      this.#sweepTimer.clear();
+    }
     const used = this.#called || this.#sessions.size > 0;
     this.#sweepWanted = this.#called = false;
     const mayInvite = (sweep || this.#state === "leaving") && !this.recovering;
@@ -246,6 +257,8 @@ export class Namespace implements SessionHost {
     const newEpoch = result.epoch !== batch.epoch;
     this.#pauseLog.see(batch.epoch, result);
     this.#failure = "";
+    this.server = result.server;
+    if (newEpoch && batch.epoch !== 0) this.context.onRecovery();
     this.#unused = pause?.unused ?? false;
     this.#leaseless = nextSweepMs < 0;
     if (!this.#leaseless || pause || result.hasTtlValues) this.#usedAt = this.clock.now();
@@ -261,7 +274,7 @@ export class Namespace implements SessionHost {
     if (wasPaused && !pause) setImmediate(() => this.#announceEnd());
     this.#waitingRoom.see(phase, (session, command) => this.#enqueue(session, command));
     if (urgent || this.#witness.reporting || (wasPaused && !pause)) this.sweep();
-    const busy = this.#sessions.size > 0 || this.#witness.ledger.size > 0;
+    const busy = this.#witness.ledger.size > 0;
     this.#sweepTimer.within(
       sweepIntervalMs(result, { busy, open: this.#waitingRoom.open, viewMs: this.#witness.viewMs }),
     );

@@ -181,6 +181,8 @@ export interface Standing {
 }
 
 export interface BatchResult extends Reply {
+  /** Names the Redis server that answered. */
+  server: string;
   /** False when the epoch is another one, or while a recovery is asking. */
   applied: boolean;
   /** Why the latest recovery began, and how the latest one that has ended did. */

@@ -202,11 +202,12 @@ type LuaBatch = [
 type LuaSteady = [lastToken: number, now: number, events: unknown[]];
 const STEADY_LENGTH: LuaSteady["length"] = 3;
 
-export function decodeBatch(script: Script, reply: unknown): BatchResult | SteadyResult {
+export function decodeBatch(script: Script, reply: unknown, server: string): BatchResult | SteadyResult {
   if (Array.isArray(reply) && reply.length === STEADY_LENGTH) return toSteadyResult(reply as LuaSteady);
   const [common, batch, steady] = decode<LuaBatch>(script, reply);
   const [applied, nextSweepMs, ttlValues, outcome, cause, standing, settled, events] = batch;
   return Object.assign(common, {
+    server,
     applied: applied === 1,
     nextSweepMs,
     hasTtlValues: ttlValues === 1,
@@ -226,9 +227,18 @@ function toSteadyResult([lastToken, now, events]: LuaSteady): SteadyResult {
 function toEvents(flat: unknown[]): StreamEvent[] {
   const events: StreamEvent[] = [];
   for (let i = 0; i < flat.length; i += 4) {
-    events.push(
-      toEvent(flat[i] as StreamEvent["type"], flat[i + 1] as number, flat[i + 2] as number, flat[i + 3] as number),
-    );
+    const [type, handle, id, value] = [flat[i], flat[i + 1], flat[i + 2], flat[i + 3]] as [
+      string,
+      number,
+      number,
+      number,
+    ];
+    if (type !== "granted_next") events.push(toEvent(type as StreamEvent["type"], handle, id, value));
+    else {
+      // That many more, each with the next id and the next token.
+      const [lastId, token] = [flat[i - 2] as number, flat[i - 1] as number];
+      for (let n = 1; n <= value; n++) events.push({ type: "granted", handle, id: lastId + n, token: token + n });
+    }
   }
   return events;
 }

@@ -132,8 +132,13 @@ export class RedisStore extends EventEmitter<StoreEvents> implements Store {
       if (unused) intactMs = await this.marker.vouch(namespace, epoch).catch(() => undefined);
       else this.marker.note(namespace, epoch);
     }
-    const run: Task = (redis, facts) => this.#script.run(redis, namespace, encodeBatch(batch, facts, intactMs));
-    return decodeBatch(this.#script, await this.#onPrimary(namespace, run, { firstContact: epoch === 0 }));
+    let server = "";
+    const run: Task = (redis, facts, primary) => {
+      server = primary.runId;
+      return this.#script.run(redis, namespace, encodeBatch(batch, facts, intactMs));
+    };
+    const reply = await this.#onPrimary(namespace, run, { firstContact: epoch === 0 });
+    return decodeBatch(this.#script, reply, server);
   }
 
   async call<Name extends OperationName>(call: Call<Name>): Promise<CallResult<Name>> {

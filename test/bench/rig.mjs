@@ -24,12 +24,7 @@ export class Rig {
 
   /** The addresses of everything. */
   peers() {
-    this.#peers ??= Promise.all([this.tenure(), startEtcd(), startZooKeeper()]).then(
-      ([{ address, redisUrl }, etcd, zooKeeper]) => {
-        this.#started.push(etcd, zooKeeper);
-        return { address, redisUrl, etcd: etcd.address, zooKeeper: zooKeeper.address };
-      },
-    );
+    this.#peers ??= this.#startPeers();
     return this.#peers;
   }
 
@@ -53,6 +48,19 @@ export class Rig {
 
   async stop() {
     for (const server of this.#started.reverse()) await server.stop();
+  }
+
+  async #startPeers() {
+    const [{ address, redisUrl }, etcd, zooKeeper] = await Promise.all([this.tenure(), startEtcd(), startZooKeeper()]);
+    const bare = startWorker("floor", { redisUrl });
+    this.#started.push(etcd, zooKeeper, bare);
+    const [, floor] = await bare.waitFor(/listening on (\S+)/);
+    const peers = { address, redisUrl, floor, etcd: etcd.address, zooKeeper: zooKeeper.address };
+    // Compilers need longer than one round's warm-up to bring these servers to their speed.
+    const work = { work: "cycles", names: 64, clients: 64, warmUpMs: 8_000, durationMs: 1 };
+    for (const contender of ["Tenure", "the floor", "ZooKeeper"])
+      await resultOf(startWorker("locks", { ...peers, ...work, contender }));
+    return peers;
   }
 
   async #startTenure() {
@@ -96,6 +104,19 @@ export function meterCpu(servers) {
   const before = Object.values(servers).map(read);
   return () =>
     Object.fromEntries(Object.entries(servers).map(([name, server], index) => [name, read(server) - before[index]]));
+}
+
+async function readScripts(redis) {
+  const [, calls, us] = /cmdstat_evalsha:calls=(\d+),usec=(\d+)/.exec(await redis.call("INFO", "commandstats"));
+  return { calls: Number(calls), us: Number(us), at: performance.now() };
+}
+
+/** The scripts that Redis runs during `task`, and its time in them. */
+export async function meterScripts(redis, task) {
+  const before = await readScripts(redis);
+  await task();
+  const after = await readScripts(redis);
+  return { calls: after.calls - before.calls, us: after.us - before.us, seconds: (after.at - before.at) / 1_000 };
 }
 
 export function peakMemoryMiB({ process }) {

@@ -35,9 +35,13 @@ export class Member {
   async apply(commands = [], more = {}) {
     const { witness } = this;
     const limits = { route: `${this.id}.1`, maxLeases: 10, maxWaiters: 10, sweep: true, unused: this.#unused };
-    const batch = { ...witness.known(), ...witness.forBatch(true), ...limits, commands, ...more };
+    const batch = { ...witness.known(), ...witness.forBatch(more.sweep ?? true), ...limits, commands, ...more };
     const sentAt = systemClock.now();
     const result = await this.store.apply(batch);
+    if (result.phase === "steady") {
+      witness.seeSteady(batch, sentAt, result);
+      return result;
+    }
     witness.seeBatch(batch, sentAt, result);
     this.#unused = result.pause?.unused ?? false;
     if (result.epoch !== batch.epoch && result.pause?.cause) witness.startReport([], false);

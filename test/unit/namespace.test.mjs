@@ -58,17 +58,6 @@ test("in a new epoch every session must resume, and batches carry the highest to
   ]);
 });
 
-test("a sweep comes on a hint, when Redis says that one is due, and every 250 ms anyway", async () => {
-  const stage = new Stage();
-  const session = await stage.openedLease();
-  expect(await stage.sweepsIn(1_000)).toBe(4);
-  stage.hint();
-  expect(await stage.sweepsIn(0)).toBe(1);
-  session.keepAlive(1);
-  await stage.answer([], { nextSweepMs: 30 });
-  expect([await stage.sweepsIn(29), await stage.sweepsIn(1)]).toEqual([0, 1]);
-});
-
 test("on the private Redis a namespace with no lease is left after a minute, and swept no more", async () => {
   const stage = new Stage({}, { durable: true });
   (await stage.openedLease()).close();

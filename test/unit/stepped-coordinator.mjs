@@ -51,6 +51,8 @@ export class Stage {
   /** How far Redis's clock is ahead of ours. */
   clockOffsetMs = 1e12;
   peers = [];
+  /** Which Redis server has each namespace, if not the first. */
+  servers = {};
   /** While it is set, every batch fails with it. */
   failure;
   #underWay;
@@ -76,14 +78,14 @@ export class Stage {
   }
 
   /** The session gets `frames`, and then `ending`: a reason, or "closed". */
-  lease(requests = [], proposal = {}) {
+  lease(requests = [], { namespace = "n", ...proposal } = {}) {
     const frames = [];
     const peer = {
       send: (frame) => frames.push(frame),
       end: (refusal) => (session.ending = refusal?.reason ?? "closed"),
     };
     const terms = { secret: randomBytes(16), stream: 1, ttlMs: TTL, owner: OWNER, ...proposal };
-    const session = this.coordinator.openLease("n", peer, terms, requests);
+    const session = this.coordinator.openLease(namespace, peer, terms, requests);
     return Object.assign(session, { frames });
   }
 
@@ -142,7 +144,8 @@ export class Stage {
     const standing = ["serving", "joining"].includes(phase)
       ? { viewUntil: now + TTL, ...this.standing, members }
       : undefined;
-    return { applied: batch.epoch === epoch && phase !== "asking", now, standing, ...this.state, events };
+    const server = this.servers[batch.namespace] ?? "first";
+    return { server, applied: batch.epoch === epoch && phase !== "asking", now, standing, ...this.state, events };
   }
 
   async #take() {

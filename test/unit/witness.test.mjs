@@ -109,10 +109,10 @@ test("a lone member invites a live coordinator, and one with company does not", 
   const stage = new Stage();
   stage.peers = ["abc"];
   await stage.openedLease();
-  await stage.clock.advance(250);
+  await stage.clock.advance(TTL / 5);
   expect(stage.batches.at(-1).invite).toBe("abc");
   Object.assign(stage.standing, { version: 2, members: { "abc.2": "there" } });
-  await stage.clock.advance(250);
+  await stage.clock.advance(TTL / 5);
   expect(stage.batches.at(-1).invite).toBeUndefined();
 });
 

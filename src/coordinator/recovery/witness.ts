@@ -1,5 +1,15 @@
 import type { Clock } from "../clock.js";
-import type { Batch, BatchResult, Known, LedgerEntry, Reply, Report, Standing, Steady, SteadyResult } from "../store.js";
+import type {
+  Batch,
+  BatchResult,
+  Known,
+  LedgerEntry,
+  Reply,
+  Report,
+  Standing,
+  Steady,
+  SteadyResult,
+} from "../store.js";
 import { Floors } from "./floors.js";
 import { Ledger } from "./ledger.js";
 import { RedisClock } from "./redis-clock.js";

@@ -74,9 +74,9 @@ end
 
 -- Also returns until when the next batches may count as steady, if they may.
 function batch.apply()
-  local current, has_commands = input.epoch == state.epoch, #input.streams > 0
+  local current = input.epoch == state.epoch
   local plain = current and not (state.paused or access.full or input.report or state.watched_until > now)
-  if plain and has_commands and not call.short_cut_taken then uncontended.apply() end
+  if plain and input.streams[1] and not call.short_cut_taken then uncontended.apply() end
   roster.attend()
   if current and input.report then reports.take(input.report) end
   if current and state.recovery then progress.advance() end
@@ -95,7 +95,7 @@ function batch.apply()
   return {
     applied and 1 or 0, next_sweep(), input.sweep and redis.call('EXISTS', keys.ttl_values) or 0, state.outcome,
     state.cause, normal and roster.standing() or {}, settled, events.list,
-  }, applied and has_commands and not state.paused and roster.next_beat()
+  }, applied and call.changed and not state.paused and roster.next_beat()
 end
 
 return batch

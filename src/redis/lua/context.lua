@@ -12,7 +12,7 @@
 local prefix = string.sub(KEYS[1], 1, -#'meta' - 1)
 -- The rest are made when first asked for: a name's key is the prefix and the name, except for these.
 local keys = setmetatable({ meta = KEYS[1], absent = KEYS[2], token = prefix .. 'token', locks = prefix .. 'locks',
-  lease = prefix .. 'lease:', requests = prefix .. 'requests:' }, {
+  queue = prefix .. 'queue', lease = prefix .. 'lease:', requests = prefix .. 'requests:' }, {
   __index = function(made, name)
     made[name] = prefix .. (({ job = 'job:', ttl_values = 'memos', ttl_ends = 'memo_ends' })[name] or name)
     return made[name]

@@ -6,11 +6,12 @@ import { resultOf, startWorker, TTL_MS } from "../rig.mjs";
 const LIBRARIES = ["redlock", "redis-semaphore"];
 const TUNED = LIBRARIES.map((library) => `${library}, tuned`);
 const ALL = ["Tenure", ...LIBRARIES, ...TUNED, "etcd", "ZooKeeper"];
+const SERVICES = ["Tenure", "the floor", "etcd", "ZooKeeper"];
 
-async function compare(rig, rounds, title, work) {
+async function compare(rig, rounds, title, work, contenders = ALL) {
   const servers = await rig.peers();
   const measure = (contender) => resultOf(startWorker("locks", { ...servers, ...work, contender }));
-  const result = summarize(title, await interleave(ALL, rounds, measure));
+  const result = summarize(title, await interleave(contenders, rounds, measure));
   const over = (peers, figure = "perSecond") =>
     result.Tenure[figure] / Math.max(...peers.map((peer) => result[peer][figure]));
   return { result, over };
@@ -18,24 +19,26 @@ async function compare(rig, rounds, title, work) {
 
 export async function throughput(rig, rounds) {
   const work = { work: "cycles", names: 256, warmUpMs: 2_000, durationMs: 2_000 };
-  // The JVM needs longer than one warm-up to reach its speed.
-  await resultOf(startWorker("locks", { ...(await rig.peers()), ...work, warmUpMs: 8_000, contender: "ZooKeeper" }));
   const { over } = await compare(rig, rounds, "256 names in flight", work);
   verdict("times the best library at its defaults", over(LIBRARIES), { atLeast: 1.5 });
-  verdict("times the best library, pipelined", over(TUNED), { atLeast: 1 });
+  verdict("times the best library, pipelined", over(TUNED), { atLeast: 2 });
   verdict("times ZooKeeper", over(["ZooKeeper"]), { atLeast: 8 });
   verdict("times etcd", over(["etcd"]), { atLeast: 15 });
 }
 
 export async function serial(rig, rounds) {
-  const { over } = await compare(rig, rounds, "One cycle at a time", {
-    work: "cycles",
-    names: 1,
-    warmUpMs: 2_000,
-    durationMs: 1_500,
-  });
+  const work = { work: "cycles", names: 1, newNames: true, warmUpMs: 4_000, durationMs: 1_500 };
+  const { over } = await compare(rig, rounds, "One cycle at a time", work, [...SERVICES, ...LIBRARIES]);
+  verdict("times the floor", over(["the floor"]), { atLeast: 0.8 });
   verdict("times ZooKeeper", over(["ZooKeeper"]), { atLeast: 1 });
   verdict("times etcd", over(["etcd"]), { atLeast: 1 });
+}
+
+export async function clients(rig, rounds) {
+  const work = { work: "cycles", names: 64, clients: 64, warmUpMs: 2_000, durationMs: 2_000 };
+  const { over } = await compare(rig, rounds, "64 clients, one request each", work, SERVICES);
+  verdict("times ZooKeeper", over(["ZooKeeper"]), { atLeast: 2 });
+  verdict("times etcd", over(["etcd"]), { atLeast: 2 });
 }
 
 export async function contention(rig, rounds) {

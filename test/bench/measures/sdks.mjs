@@ -1,10 +1,11 @@
-// The SDKs beside each other, and the Java SDK beside Redisson.
+// The SDKs beside each other, and the Java SDK beside Redisson and ZooKeeper's own client.
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Driver } from "../../conformance/driver.mjs";
 import { chosenDrivers, chosenSdks, runScripts, SDKS } from "../../conformance/sdks.mjs";
 import { Process } from "../../support/process.mjs";
+import { ZOOKEEPER_CLASSES } from "../peers/servers.mjs";
 import { interleave, summarize, verdict } from "../report.mjs";
 import { resultOf, TTL_MS } from "../rig.mjs";
 
@@ -33,27 +34,37 @@ export async function sdks(rig, rounds) {
     verdict(`${name}'s time over TypeScript's`, typescript.perSecond / perSecond, { atMost: 2 });
 }
 
-export async function redisson(rig, rounds) {
+export async function java(rig, rounds) {
   prepare(["java"]);
-  const cwd = join(import.meta.dirname, "../peers/redisson");
+  const cwd = join(import.meta.dirname, "../peers/java");
   execFileSync("mvn", ["-B", "-q", "dependency:build-classpath", "-Dmdep.outputFile=target/classpath"], {
     cwd,
     stdio: "inherit",
   });
-  const java = ["-cp", readFileSync(join(cwd, "target/classpath"), "utf8"), "Cycles.java"];
-  const { address, redisUrl } = await rig.tenure();
+  const redisson = ["-cp", readFileSync(join(cwd, "target/classpath"), "utf8"), "RedissonCycles.java"];
+  const { address, redisUrl, zooKeeper } = await rig.peers();
   for (const names of [256, 1]) {
     const work = { names, warmUpMs: 6_000, durationMs: 2_000 };
     const run = (kind) =>
-      resultOf(new Process("java", [...java, redisUrl, kind, ...Object.values(work).map(String)], { cwd }));
+      resultOf(new Process("java", [...redisson, redisUrl, kind, ...Object.values(work).map(String)], { cwd }));
     const contenders = {
       Tenure: () => cycles(SDKS.java.drivers.java, address, work),
       "Redisson, fenced": () => run("fenced"),
       "Redisson, fair": () => run("fair"),
     };
-    summarize(
+    const recipe = [
+      "-cp",
+      ZOOKEEPER_CLASSES,
+      "ZooKeeperCycles.java",
+      zooKeeper,
+      `${work.warmUpMs}`,
+      `${work.durationMs}`,
+    ];
+    if (names === 1) contenders.ZooKeeper = () => resultOf(new Process("java", recipe, { cwd }));
+    const { Tenure, ZooKeeper } = summarize(
       `Java, ${names} in flight`,
       await interleave(Object.keys(contenders), Math.min(rounds, 3), (name) => contenders[name]()),
     );
+    if (ZooKeeper) verdict("times ZooKeeper", Tenure.perSecond / ZooKeeper.perSecond, { atLeast: 1 });
   }
 }

@@ -41,16 +41,38 @@ export async function startEtcdCluster(own) {
   return { leader, follower: servers.find((server) => server !== leader) };
 }
 
+export const ZOOKEEPER_CLASSES = "/usr/share/java/zookeeper.jar";
+
 /** One node, as `startEtcd`'s. */
 export async function startZooKeeper() {
-  const [directory, port] = [temporaryDirectory(TMPFS), await freePort()];
+  const server = await spawnZooKeeper(temporaryDirectory(TMPFS), "ZooKeeperServerMain", { forceSync: "no" });
+  await server.waitFor(/checkIntervalMs/);
+  return server;
+}
+
+/** Three nodes that sync to disk, as they do by default. Returns the leader's address. */
+export async function startZooKeeperEnsemble(own) {
+  const settings = { initLimit: 10, syncLimit: 5 };
+  for (const id of [1, 2, 3]) settings[`server.${id}`] = `127.0.0.1:${await freePort()}:${await freePort()}`;
+  const servers = [];
+  for (const id of [1, 2, 3]) {
+    const directory = temporaryDirectory();
+    writeFileSync(join(directory, "myid"), `${id}`);
+    servers.push(own(await spawnZooKeeper(directory, "quorum.QuorumPeerMain", settings)));
+  }
+  await Promise.all(servers.map((server) => server.waitFor(/(leading|following) - broadcast/)));
+  return servers.find(({ stdout, stderr }) => /leading - broadcast/.test(stdout + stderr)).address;
+}
+
+async function spawnZooKeeper(directory, main, more) {
+  const port = await freePort();
   const settings = {
     dataDir: directory,
     clientPortAddress: "127.0.0.1",
     clientPort: port,
     maxClientCnxns: 0,
-    forceSync: "no",
     "admin.enableServer": false,
+    ...more,
   };
   const file = join(directory, "zoo.cfg");
   writeFileSync(
@@ -59,15 +81,14 @@ export async function startZooKeeper() {
       .map(([key, value]) => `${key}=${value}\n`)
       .join(""),
   );
-  const classes = "/usr/share/java/zookeeper.jar:/usr/share/java/slf4j-simple.jar";
+  const classes = `${ZOOKEEPER_CLASSES}:/usr/share/java/slf4j-simple.jar`;
   const server = new Process("java", [
     "-Xmx2g",
     "-XX:+UseParallelGC",
     "-cp",
     classes,
-    "org.apache.zookeeper.server.ZooKeeperServerMain",
+    `org.apache.zookeeper.server.${main}`,
     file,
   ]);
-  await server.waitFor(/checkIntervalMs/);
   return Object.assign(server, { address: `127.0.0.1:${port}` });
 }

@@ -19,7 +19,7 @@ const { url, ttlMs } = JSON.parse(process.argv[2]);
 const { login, topology } = parseRedisUrl(url);
 const redis = await openConnection(login, topology.address, 2_000);
 const script = new Script();
-const facts = { durable: true, lineage: "", termMs: Date.now(), lateMs: 0 };
+const facts = { durable: true, lineage: "", termMs: Date.now(), lateMs: 0, sentinelEpoch: 0 };
 const store = {
   apply: async (batch) => decodeBatch(script, await script.run(redis, batch.namespace, encodeBatch(batch, facts))),
   durable: true,

@@ -15,7 +15,7 @@ local REQUEST, LOCK, PADDING = layouts.REQUEST, layouts.EXCLUSIVE_LOCK, layouts.
 local function acquire(handle, lease_id, command)
   local ids, names, holder = command[2], command[3], lease_id .. ':'
   local stored = execute('HMGET', keys.locks, unpack(names))
-  local lock_fields, request_fields, taken, n, left = { false, false }, { false, false }, {}, 0, 0
+  local lock_fields, request_fields, granted, taken, n, left = {}, {}, {}, {}, 0, 0
   for i = 1, #ids do
     local id, name = ids[i], names[i]
     ids[i], names[i] = nil, nil
@@ -27,13 +27,14 @@ local function acquire(handle, lease_id, command)
       lock_fields[n + 1], lock_fields[n + 2] = name, pack(LOCK, 0, 0, 0, holder .. id, PADDING)
       request_fields[n + 1], request_fields[n + 2] = id, pack(REQUEST, token, 0, now, 0, '', '', #name, name)
       n = n + 2
-      events.emit('granted', handle, id, token)
+      granted[n / 2] = id
     end
     taken[name] = true
   end
   if n == 0 then return end
   execute('HSET', keys.locks, unpack(lock_fields))
   execute('HSET', keys.requests .. lease_id, unpack(request_fields))
+  events.emit_grants(handle, granted, tokens.last - #granted + 1)
 end
 
 -- Releases are answered in order, so it stops at the first that must go the long way.
@@ -46,10 +47,11 @@ local function release(handle, lease_id, command)
     n = n + 1
     names[n] = name
   end
-  if n == 0 then return end
-  local held = execute('HMGET', keys.locks, unpack(names, 1, n))
-  n = 0
-  while held[n + 1] and read(layouts.WAITERS, held[n + 1]) == 0 do n = n + 1 end
+  if n > 0 and execute('EXISTS', keys.queue) == 1 then
+    local held = execute('HMGET', keys.locks, unpack(names, 1, n))
+    n = 0
+    while held[n + 1] and read(layouts.WAITERS, held[n + 1]) == 0 do n = n + 1 end
+  end
   if n == 0 then return end
   execute('HDEL', keys.locks, unpack(names, 1, n))
   execute('HDEL', requests_key, unpack(ids, 1, n))

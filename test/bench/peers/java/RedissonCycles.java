@@ -10,7 +10,7 @@ import org.redisson.api.RedissonClient;
 import org.redisson.config.Config;
 
 /** The drivers' "cycles" for Redisson. Arguments: URL, "fenced" or "fair", names, warm-up and duration in ms. */
-public final class Cycles {
+public final class RedissonCycles {
   public static void main(String[] args) throws Exception {
     Config config = new Config();
     config.setLockWatchdogTimeout(10_000).useSingleServer().setAddress(args[0]);

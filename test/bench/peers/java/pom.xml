@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- Only fetches Redisson. Cycles.java runs from its source. -->
+<!-- Only fetches Redisson. The programs here run from their source. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <groupId>tenure</groupId>
