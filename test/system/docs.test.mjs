@@ -13,8 +13,9 @@ const PAGES = ["README.md", ...readdirSync(join(ROOT, "docs")).map((file) => `do
   file.endsWith(".md"),
 );
 const textOf = (page) => readFileSync(join(ROOT, page), "utf8");
+/** The tutorial's blocks depend on each other, so tutorial.test.mjs runs them. */
 const samples = (...languages) =>
-  PAGES.flatMap((page) =>
+  PAGES.filter((page) => page !== "docs/tutorial.md").flatMap((page) =>
     [...textOf(page).matchAll(/^```(\w*)\n(.*?)^```/gms)]
       .filter(([, language]) => languages.includes(language))
       .map(([, , code]) => [page, code]),
