@@ -1,11 +1,12 @@
+import { allJobs } from "./all-jobs.js";
 import type { Clock } from "./clock.js";
 import { type Cycles, findCycles, LASTING_MS } from "./cycles.js";
 import type { AwaitedLock, JobRecord } from "./operations.js";
 import { Semaphore } from "./semaphore.js";
+import { SharedLooks } from "./shared-looks.js";
 import type { Store } from "./store.js";
 
 export const MOST_NAMESPACES = 2_000;
-/** Many pages and scrapers share one look. */
 const FRESH_MS = 2_000;
 const AT_ONCE = 8;
 const MOST_PAGES_OF_WAITS = 20;
@@ -15,38 +16,32 @@ const MOST_PAGES_OF_WAITS = 20;
  * workers have all gone. Its methods reject with a `Refusal`.
  */
 export class Survey {
-  readonly #answers = new Map<string, Promise<unknown>>();
+  readonly #looks: SharedLooks;
   readonly #turns: Semaphore;
 
   constructor(
     private readonly store: Store,
-    private readonly clock: Clock,
+    clock: Clock,
     private readonly served: () => Iterable<string>,
   ) {
+    this.#looks = new SharedLooks(clock, FRESH_MS);
     this.#turns = new Semaphore(clock, 250, AT_ONCE);
   }
 
   /** Those that this coordinator serves come first. With over `MOST_NAMESPACES`, some may be missing. */
   async namespaces(): Promise<string[]> {
-    const stored = await this.#shared("namespaces", () => this.store.namespaces(MOST_NAMESPACES));
+    const stored = await this.#shared(["namespaces"], () => this.store.namespaces(MOST_NAMESPACES));
     return [...new Set([...this.served(), ...stored])];
   }
 
   jobs(namespace: string): Promise<JobRecord[]> {
-    return this.#shared(`jobs/${namespace}`, async () => {
-      const jobs = new Map<string, JobRecord>();
-      let cursor = "0";
-      do {
-        const page = await this.store.peek(namespace, "listJobs", { cursor });
-        for (const job of page.jobs) jobs.set(job.name, job);
-        cursor = page.cursor;
-      } while (cursor !== "0");
-      return [...jobs.values()];
-    });
+    return this.#shared(["jobs", namespace], () =>
+      allJobs((cursor) => this.store.peek(namespace, "listJobs", { cursor })),
+    );
   }
 
   cycles(namespace: string): Promise<Cycles> {
-    return this.#shared(`cycles/${namespace}`, async () => {
+    return this.#shared(["cycles", namespace], async () => {
       const locks: AwaitedLock[] = [];
       let [cursor, pages] = ["0", 0];
       do {
@@ -58,13 +53,7 @@ export class Survey {
     });
   }
 
-  #shared<Answer>(key: string, look: () => Promise<Answer>): Promise<Answer> {
-    const known = this.#answers.get(key);
-    if (known) return known as Promise<Answer>;
-    const answer = this.#turns.run(look);
-    const forget = () => this.#answers.delete(key);
-    this.#answers.set(key, answer);
-    answer.then(() => this.clock.after(FRESH_MS, forget), forget);
-    return answer;
+  #shared<Answer>(about: string[], look: () => Promise<Answer>): Promise<Answer> {
+    return this.#looks.get(about, () => this.#turns.run(look));
   }
 }

@@ -1,16 +1,18 @@
+import { allJobs } from "../coordinator/all-jobs.js";
 import type { Caller } from "../coordinator/calls.js";
 import { listCommands } from "../coordinator/jobs/commands.js";
-import { listClaims, listJobs, listRuns, listSetAside } from "../coordinator/jobs/records.js";
+import { listClaims, listRuns, listSetAside } from "../coordinator/jobs/records.js";
 import { inspectLock } from "../coordinator/lock-state.js";
 import { MAX_NAME_BYTES } from "../coordinator/names.js";
-import type { CommandRun, JobRecord, Overview } from "../coordinator/operations.js";
+import type { CommandRun, Overview } from "../coordinator/operations.js";
 import { explain } from "../coordinator/recovery/pause.js";
 import { invalid, Refusal } from "../coordinator/refusal.js";
+import { SharedLooks } from "../coordinator/shared-looks.js";
 import { concernsOf, needsLook } from "./job-concerns.js";
 import { LockSearch, MOST_SHOWN } from "./lock-search.js";
-import { SharedLooks } from "./shared-looks.js";
 
 const EMPTY: Overview = { leases: [], handoffs: [], lost: [], lockCount: 0, leaseCount: 0 };
+const LEAST_KEPT_MS = 250;
 const MOST_REQUESTS = 1_000;
 const LONGEST_ITEM = 1_000;
 
@@ -24,7 +26,7 @@ export class StatusReader {
   readonly #search: LockSearch;
 
   constructor(private readonly caller: Caller) {
-    this.#looks = new SharedLooks(caller.clock);
+    this.#looks = new SharedLooks(caller.clock, LEAST_KEPT_MS);
     this.#search = new LockSearch(caller);
   }
 
@@ -105,14 +107,8 @@ export class StatusReader {
 
   #jobs(namespace: string) {
     const listAll = async () => {
-      const jobs = new Map<string, JobRecord>();
-      let pageToken = "";
-      do {
-        const page = await listJobs(this.caller, namespace, pageToken);
-        for (const job of page.jobs) jobs.set(job.name, job);
-        pageToken = page.nextPageToken;
-      } while (pageToken);
-      return [...jobs.values()].map((job) => ({ ...job, concerns: concernsOf(job) }));
+      const jobs = await allJobs((cursor) => this.caller.read(namespace, "listJobs", { cursor }));
+      return jobs.map((job) => ({ ...job, concerns: concernsOf(job) }));
     };
     return this.#looks.get([namespace, "jobs"], listAll, (jobs) => 5 * jobs.length);
   }

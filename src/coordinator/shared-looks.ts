@@ -1,12 +1,13 @@
-import type { Clock } from "../coordinator/clock.js";
+import type { Clock } from "./clock.js";
 
-const LEAST_KEPT_MS = 250;
-
-/** Lets all open pages share one look at Redis, so that its load does not grow with their number. */
+/** Lets all open pages and scrapers share one look at Redis, so that its load does not grow with their number. */
 export class SharedLooks {
   readonly #answers = new Map<string, Promise<unknown>>();
 
-  constructor(private readonly clock: Clock) {}
+  constructor(
+    private readonly clock: Clock,
+    private readonly keptMs: number,
+  ) {}
 
   /** `extraMs` keeps an answer that was costly for longer. A failure is not kept. */
   get<Answer>(about: unknown[], look: () => Promise<Answer>, extraMs = (_answer: Answer) => 0): Promise<Answer> {
@@ -16,7 +17,7 @@ export class SharedLooks {
     const answer = look();
     const forget = () => this.#answers.delete(key);
     this.#answers.set(key, answer);
-    answer.then((value) => this.clock.after(LEAST_KEPT_MS + extraMs(value), forget), forget);
+    answer.then((value) => this.clock.after(this.keptMs + extraMs(value), forget), forget);
     return answer;
   }
 }
