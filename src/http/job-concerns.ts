@@ -1,15 +1,12 @@
+import { isOverdue, isStalled } from "../coordinator/lateness.js";
 import type { JobRecord } from "../coordinator/operations.js";
-
-/** A shorter delay is ordinary. */
-const NOTABLE_MS = 60_000;
 
 /** What about a job calls for a person, the gravest first. */
 export function concernsOf(job: JobRecord): string[] {
-  const { workers, current, overdueMs, stalledMs = 0, tookMs = 0 } = job;
-  const allowedMs = workers === 0 ? 0 : NOTABLE_MS + (current ? tookMs : 0);
+  const { workers, current } = job;
   const concerns = {
-    overdue: overdueMs !== undefined && overdueMs >= allowedMs,
-    stalled: stalledMs >= NOTABLE_MS,
+    overdue: isOverdue(job),
+    stalled: isStalled(job),
     failing: Boolean(current?.setAside),
     failed: job.failedRuns > 0 && job.last?.state !== "succeeded",
     undefined: job.undefined,

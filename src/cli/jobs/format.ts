@@ -1,10 +1,9 @@
 import ms from "ms";
 import type { ClaimInfo, JobInfo, RunInfo, SetAsideItem } from "../../../clients/typescript/index.js";
+import { isOverdue, isStalled } from "../../coordinator/lateness.js";
+import { describeClient } from "../locks/format.js";
 import { printable } from "../printable.js";
 import { asTable, asTime as time } from "../table.js";
-
-/** A shorter delay is ordinary. */
-const NOTABLE_MS = 60_000;
 
 export function jobsAsTable(jobs: JobInfo[]): string {
   const rows = jobs.map((job) => [
@@ -21,19 +20,20 @@ export function jobsAsTable(jobs: JobInfo[]): string {
   return asTable(["NAME", "SCHEDULE", "NEXT", "WORKERS", "NOW", "QUEUED", "LAST", "FAILED", "NOTE"], rows);
 }
 
-function notesOn({ paused, overdueMs = 0, stalledMs = 0 }: JobInfo): string {
-  const overdue = overdueMs >= NOTABLE_MS && `no success for ${ms(overdueMs)} since it was due`;
-  return [paused && "paused", stalledMs >= NOTABLE_MS && `stalled for ${ms(stalledMs)}`, overdue]
-    .filter(Boolean)
-    .join(", ");
+function notesOn(job: JobInfo): string {
+  const { paused, last, overdueMs = 0, stalledMs = 0 } = job;
+  // The protocol tells how long the last good run took only while no other has ended since.
+  const tookMs = last?.state === "succeeded" ? last.durationMs : undefined;
+  const overdue = isOverdue({ ...job, tookMs }) && `no success for ${ms(overdueMs)} since it was due`;
+  return [paused && "paused", isStalled(job) && `stalled for ${ms(stalledMs)}`, overdue].filter(Boolean).join(", ");
 }
 
 const stateOf = ({ state, cancelling }: RunInfo) => (cancelling ? "cancelling" : state);
 
 export function claimsAsTable(claims: ClaimInfo[]): string {
-  const rows = claims.map(({ token, host, pid, label, ageMs, attempt, runId, size, item }) => [
+  const rows = claims.map(({ token, ageMs, attempt, runId, size, item, ...worker }) => [
     `${token}`,
-    `${host}:${pid}${label && ` (${label})`}`,
+    describeClient(worker),
     ms(ageMs),
     `${attempt}`,
     runId,

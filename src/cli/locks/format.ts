@@ -48,10 +48,8 @@ export function detailsAsText(lock: LockDetails): string {
 }
 
 function cycleAsText(cycle: LockDetails["cycle"]): string {
-  const clientAt = (index: number) => {
-    const { host, pid, label } = cycle.map(({ waiter }) => waiter)[index % cycle.length] as WaiterInfo;
-    return `${host}:${pid}${label && ` (${label})`}`;
-  };
+  const clients = cycle.map(({ waiter }) => describeClient(waiter));
+  const clientAt = (index: number) => clients[index % clients.length];
   const lines = cycle.map(({ lock, waiter }, index) =>
     printable(
       `  ${clientAt(index)} has waited ${ms(waiter.ageMs)} for ${quoted(lock)}, blocked by ${clientAt(index + 1)}`,
@@ -67,6 +65,10 @@ export function changeAsLine({ name, holders, holderCount, waiters }: LockInfo):
   return printable(`${new Date().toISOString()}  ${name}  ${state}${waiters > 0 ? `; ${waiters} waiting` : ""}`);
 }
 
-export function describeHolder({ host, pid, label, token }: HolderInfo): string {
-  return `${host}:${pid}${label && ` (${label})`}, token ${token}`;
+export function describeClient({ host, pid, label }: Pick<WaiterInfo, "host" | "pid" | "label">): string {
+  return `${host}:${pid}${label && ` (${label})`}`;
+}
+
+export function describeHolder(holder: HolderInfo): string {
+  return `${describeClient(holder)}, token ${holder.token}`;
 }
