@@ -3,6 +3,7 @@
 // A client's tasks share its lease, and nothing says which of them waits. So a cycle is only a likely deadlock, and
 // counts only once it has lasted.
 
+import { enclosingPids } from "./enclosing-pids.js";
 import type { AwaitedLock, RequestState } from "./operations.js";
 
 export const LASTING_MS = 10_000;
@@ -87,10 +88,6 @@ const lasts = ({ ageMs, revoked }: RequestState) => ageMs >= LASTING_MS && !revo
 
 /** A candidate in an election, which has a value, waits for as long as it lives. */
 const counts = (waiter: RequestState) => lasts(waiter) && (!waiter.value || enclosingPids(waiter).length > 0);
-
-/** A nested `tenure run` has a lease of its own, and its value names the runs that wait for it. */
-const enclosingPids = ({ value = "" }: RequestState) =>
-  /^inside( \d+)+$/.test(value) ? value.split(" ").slice(1) : [];
 
 const heldUpBy = (waiter: RequestState) => [
   waiter.leaseId,

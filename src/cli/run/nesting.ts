@@ -2,6 +2,7 @@ import { spawnSync } from "node:child_process";
 import { hostname } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Client, LockDetails, WaiterInfo } from "../../../clients/typescript/index.js";
+import { enclosingPids, valueInside } from "../../coordinator/enclosing-pids.js";
 import { CommandError, Exit } from "../exit.js";
 import { quoted } from "../printable.js";
 import { type Mark, markOf, wrapperOf } from "./mark.js";
@@ -35,7 +36,7 @@ export class Nesting {
   /** Shown with its request, so that other runs and the coordinator can tell which holders are waiting too. */
   get value(): string | undefined {
     if (this.options.wait !== undefined || this.#waitingForUs.length === 0) return undefined;
-    return `inside ${this.#waitingForUs.map(({ mark }) => wrapperOf(mark).pid).join(" ")}`;
+    return valueInside(this.#waitingForUs.map(({ mark }) => wrapperOf(mark).pid));
   }
 
   /** It looks more than once, because an outage can fail a look, and a recovery can reorder the queue. */
@@ -92,11 +93,8 @@ const isShared = ({ weight }: WaiterInfo) => weight > 0;
 const isThisProcess = ({ host, pid }: WaiterInfo) => host === hostname() && pid === process.pid;
 const weightOf = (requests: WaiterInfo[]) => requests.reduce((sum, { weight }) => sum + weight, 0);
 const fits = (requests: WaiterInfo[]) => requests.every(({ limit }) => weightOf(requests) <= limit);
-
-function isInside({ host, value }: WaiterInfo, holder: WaiterInfo): boolean {
-  const [word, ...pids] = value.split(" ");
-  return word === "inside" && host === holder.host && pids.includes(`${holder.pid}`);
-}
+const isInside = (waiter: WaiterInfo, holder: WaiterInfo) =>
+  waiter.host === holder.host && enclosingPids(waiter).includes(holder.pid);
 
 /** The live runs that this process descends from, outermost first. Variables play no part, so none can be stale. */
 function enclosingRuns(): EnclosingRun[] {
