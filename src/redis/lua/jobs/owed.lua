@@ -3,32 +3,25 @@
 
 local call = ...
 local jobs = require('jobs.record')
+local notes = require('jobs.notes')
 local state = require('recovery.state')
-local ttl_hash = require('store.ttl_hash')
 
 local owed = {}
 
--- A worker may be busy or away for long before it defines the job again.
-local KEPT_MS = 25 * 3600 * 1000
 -- With no note, a job that is defined this soon after a recovery is taken to be one that was lost.
 local PRESUMED_MS = 30000
 
-local function field(name, epoch)
-  return string.format('owed:%d:', epoch) .. name
-end
-
--- One for each schedule, since a coordinator may remember one that the job no longer has.
+-- A time for each schedule, since a coordinator may remember one that the job no longer has.
 local function load(name, epoch)
-  local packed = ttl_hash.get(field(name, epoch))
-  return packed and cmsgpack.unpack(packed) or {}
+  return notes.load('owed', name, epoch) or {}
 end
 
 -- Takes a `Floor` of src/coordinator/store.ts.
 function owed.raise(floor)
-  local notes = { { at = floor.at, timing = floor.timing } }
+  local times = { { at = floor.at, timing = floor.timing } }
   for _, note in ipairs(load(floor.name, state.epoch)) do
     if not jobs.same_timing(note.timing, floor.timing) then
-      notes[#notes + 1] = note
+      times[#times + 1] = note
     elseif note.at >= floor.at then
       return
     end
@@ -41,23 +34,22 @@ function owed.raise(floor)
     job.nextAt = floor.at
     jobs.save(job)
   end
-  if defined_since or not same then ttl_hash.set(field(floor.name, state.epoch), cmsgpack.pack(notes), KEPT_MS) end
+  if defined_since or not same then notes.save('owed', floor.name, state.epoch, times) end
 end
 
 -- Notes count only if their recovery discarded the data.
 function owed.find(name)
-  local notes = load(name, state.generation)
+  local times = load(name, state.generation)
   -- The coordinator that remembers the job may be among those that have not reported.
   local unreported = state.rebuilding or (state.outcome == 'waited' and call.now < state.ends_at + PRESUMED_MS)
   local job = jobs.find(name)
-  if unreported and (not job or job.undefined) then notes[#notes + 1] = { at = state.began_at } end
-  return notes
+  if unreported and (not job or job.undefined) then times[#times + 1] = { at = state.began_at } end
+  return times
 end
 
 -- Until the recovery ends, later reports are compared with them.
 function owed.forget(name)
-  local noted = field(name, state.generation)
-  if not state.recovery and ttl_hash.get(noted) then ttl_hash.keep(noted, 0) end
+  if not state.recovery then notes.take('owed', name, state.generation) end
 end
 
 function owed.floor_of(job, run)

@@ -4,24 +4,13 @@
 local call = ...
 local input, now = call.input, call.now
 local jobs = require('jobs.record')
+local notes = require('jobs.notes')
 local owed = lazy('jobs.owed')
 local runs = lazy('jobs.runs')
 local state = require('recovery.state')
 local tokens = require('store.tokens')
-local ttl_hash = require('store.ttl_hash')
 
 local pause = {}
-
-local KEPT_MS = 25 * 3600 * 1000
-
-local function field(name, epoch)
-  return string.format('pause:%d:', epoch) .. name
-end
-
-local function load(name, epoch)
-  local packed = ttl_hash.get(field(name, epoch))
-  return packed and cmsgpack.unpack(packed) or nil
-end
 
 function pause.change(paused)
   return { paused = paused, at = now, token = string.format('%d', tokens.next()) }
@@ -29,11 +18,11 @@ end
 
 function pause.set()
   local job = jobs.find(input.name)
-  if not job and not load(input.name, state.generation) then return jobs.unknown() end
+  if not job and not notes.load('pause', input.name, state.generation) then return jobs.unknown() end
   -- Redis has lost the job, and no worker has defined it since.
   if not job then
     local change = pause.change(input.paused)
-    ttl_hash.set(field(input.name, state.generation), cmsgpack.pack(change), KEPT_MS)
+    notes.save('pause', input.name, state.generation, change)
     return { floor = { name = input.name, pause = change } }
   end
   if jobs.is_paused(job) ~= input.paused then
@@ -46,9 +35,9 @@ end
 -- Takes a `Floor` of src/coordinator/store.ts.
 function pause.raise(floor)
   local job, token = jobs.find(floor.name), tonumber(floor.pause.token)
-  local known = job and job.pause or load(floor.name, state.epoch)
+  local known = job and job.pause or notes.load('pause', floor.name, state.epoch)
   if known and tonumber(known.token) >= token then return end
-  if not job then return ttl_hash.set(field(floor.name, state.epoch), cmsgpack.pack(floor.pause), KEPT_MS) end
+  if not job then return notes.save('pause', floor.name, state.epoch, floor.pause) end
   -- A job that was made after the change, and before this recovery, is another one of the same name.
   if tonumber(job.id) > token and tonumber(job.id) < state.epoch then return end
   job.pause = floor.pause
@@ -57,9 +46,7 @@ end
 
 -- For a job that is being made. A note counts only if its recovery discarded the data.
 function pause.take_note(name)
-  local note = load(name, state.generation)
-  if note then ttl_hash.keep(field(name, state.generation), 0) end
-  return note
+  return notes.take('pause', name, state.generation)
 end
 
 return pause

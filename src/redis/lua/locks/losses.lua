@@ -2,18 +2,19 @@
 -- hand-offs, which are far more frequent.
 
 local call = ...
-local redis, keys, now = call.redis, call.keys, call.now
-local access = require('store.access')
+local keys, now = call.keys, call.now
 local counters = require('store.counters')
+local recent = require('store.recent')
 local requests = require('leases.requests')
 
 local losses = {}
-local entries = {}
 
 local KEPT = 200
 local KEPT_MS = 7 * 24 * 3600 * 1000
 -- So that one large lease neither slows the call nor pushes out all that came before.
 local MOST_IN_A_CALL = 20
+
+local entries = recent.list(keys.losses, KEPT, KEPT_MS)
 
 -- `reason` is a `LossReason` of src/telemetry/metrics.ts.
 function losses.note(grant, reason)
@@ -24,13 +25,5 @@ function losses.note(grant, reason)
     heldMs = reason ~= 'recovery' and now - grant.since or nil })
   call.counts.lost = entries
 end
-
--- Nothing depends on the list, so it does no harm if Redis evicts it.
-table.insert(call.flushes, function()
-  if #entries == 0 or access.full then return end
-  redis.call('RPUSH', keys.losses, unpack(entries))
-  redis.call('LTRIM', keys.losses, -KEPT, '-1')
-  redis.call('PEXPIRE', keys.losses, KEPT_MS)
-end)
 
 return losses
