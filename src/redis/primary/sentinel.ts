@@ -70,7 +70,10 @@ export class SentinelLocator implements Locator {
     const complete = known >= SMALLEST_SET && new Set(views.map(({ answer }) => answer.id)).size === known;
     const now = performance.now();
     this.#completeSince = complete ? Math.min(this.#completeSince, now) : Number.POSITIVE_INFINITY;
-    const voters = now - this.#completeSince > SETTLE_MS ? known : Math.max(known, this.#voters);
+    const settled = now - this.#completeSince > SETTLE_MS;
+    // No sooner, since one that the reachable Sentinels do not list may still be known to the rest.
+    if (settled) for (const id of this.#acquaintances.keys()) if (!ids.has(id)) this.#acquaintances.delete(id);
+    const voters = settled ? known : Math.max(known, this.#voters);
     for (const { answer } of views) {
       const choice = fingerprint(answer);
       const votes = views.filter((view) => fingerprint(view.answer) === choice);
