@@ -121,7 +121,7 @@ async function checkCommands(redis: Redis, target: RedisTarget, slot: number): P
   const failure = { status: "fail", check: "commands" } as const;
   // Some services refuse a script with no key, and a Cluster's node one with another node's.
   let tag = 0;
-  while (keySlot(`~${tag}`) !== slot) tag++;
+  while (target.topology.kind === "cluster" && keySlot(`~${tag}`) !== slot) tag++;
   const run = (script: string, argument: string) => redis.eval(script, 1, `tenure:{~${tag}}:absent`, argument);
   let refused: string[] = [];
   let forbidden: unknown;

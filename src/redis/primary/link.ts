@@ -4,10 +4,9 @@ import { describeFailure, infoField, openConnection } from "../connection.js";
 import { HINT_CHANNEL } from "../constants.js";
 import type { Login } from "../url.js";
 import type { Primary } from "./locator.js";
-import { STALL_MS } from "./poller.js";
+import { CONNECT_TIMEOUT_MS, STALL_MS } from "./poller.js";
 import { ReplicatedWrites } from "./replicated-writes.js";
 
-const CONNECT_TIMEOUT_MS = 2_000;
 /** After this long with no answer, either Redis has stalled or the connection has gone dark. */
 const SUSPECT_MS = 1_000;
 /** When a stall ends, Redis answers all its connections at about the same time. */

@@ -11,7 +11,7 @@ export const POLL_INTERVAL_MS = 200;
 export const STALL_MS = 5_000;
 export const TIMED_OUT = /timed out|ETIMEDOUT/;
 /** For each step of connecting. With TLS, a distant server needs several round trips. */
-const CONNECT_TIMEOUT_MS = 2_000;
+export const CONNECT_TIMEOUT_MS = 2_000;
 
 export interface Question<Answer> {
   login: Login;

@@ -11,6 +11,7 @@ import {
   truncateSync,
   writeFileSync,
 } from "node:fs";
+import { dirname } from "node:path";
 
 const DIRECTORY = "appendonlydir";
 const MANIFEST = `${DIRECTORY}/appendonly.aof.manifest`;
@@ -80,7 +81,7 @@ export function grewInPlace(): boolean {
 export function replaceFile(path: string, data: string | Buffer): void {
   writeFileSync("next", data, { flush: true });
   renameSync("next", path);
-  const directory = openSync(path.includes("/") ? DIRECTORY : ".", "r");
+  const directory = openSync(dirname(path), "r");
   fsyncSync(directory);
   closeSync(directory);
 }
