@@ -2,8 +2,9 @@
 import { once } from "node:events";
 import { join } from "node:path";
 import { test as baseTest, beforeAll, describe, expect } from "vitest";
-import { outputOf, packagesOf } from "../support/packages.mjs";
-import { ROOT, temporaryDirectory } from "../support/process.mjs";
+import { outputOf } from "../support/output.mjs";
+import { packagesOf } from "../support/packages.mjs";
+import { Process, ROOT, temporaryDirectory } from "../support/process.mjs";
 import { eventually, failureOf, sceneTests } from "../support/scene.mjs";
 
 let load;
@@ -41,7 +42,8 @@ for (const [format, file] of [
     const external = ["@aws-sdk/client-s3"];
     const options = { external, stdin, bundle: true, minify: true, platform: "node", format, outfile: join(cwd, file) };
     expect((await load("esbuild").build(options)).warnings).toEqual([]);
-    expect((await outputOf(process.execPath, [file], { cwd, env: scene.environment })).split("\n")).toEqual([
+    const app = new Process(process.execPath, [file], { cwd, env: scene.environment });
+    expect((await outputOf(app)).split("\n")).toEqual([
       "LockBusyError true true",
       "function,function,function,function",
       expect.stringContaining('leave "tenure" out of the bundle'),
@@ -123,7 +125,8 @@ baseTest("the real module fits the option's type", async () => {
     "node",
   ];
   const file = join(ROOT, "clients/typescript/examples/traced.mjs");
-  expect(
-    await outputOf(join(ROOT, "node_modules/.bin/tsc"), [...flags, "--checkJs", "--allowJs", file], { cwd: ROOT }),
-  ).toBe("");
+  const tsc = new Process(join(ROOT, "node_modules/.bin/tsc"), [...flags, "--checkJs", "--allowJs", file], {
+    cwd: ROOT,
+  });
+  expect(await outputOf(tsc)).toBe("");
 });

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { cp } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { join } from "node:path";
@@ -11,6 +11,8 @@ import * as pgFence from "tenure/fence/pg";
 import { startServer } from "tenure/testing";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { MariaDbServer } from "../support/mariadb.mjs";
+import { outputOf } from "../support/output.mjs";
+import { packagesOf } from "../support/packages.mjs";
 import { PostgresServer } from "../support/postgres.mjs";
 import { Process, ROOT, temporaryDirectory } from "../support/process.mjs";
 import { failureOf } from "../support/scene.mjs";
@@ -28,19 +30,10 @@ const ORMS = {
   typeorm: (db, work) => db.transaction(work),
 };
 
-async function succeed(command, args, options) {
-  const result = await new Process(command, args, { cwd: EXAMPLES, ...options }).exited;
-  expect(result.code, result.stdout + result.stderr).toBe(0);
-  return result.stdout;
-}
+const succeed = (command, args, options) => outputOf(new Process(command, args, { cwd: EXAMPLES, ...options }));
 
 async function install() {
-  const [lock, stamp] = [readFileSync(join(EXAMPLES, "package-lock.json")), join(EXAMPLES, "node_modules/.installed")];
-  if (!existsSync(stamp) || !lock.equals(readFileSync(stamp))) {
-    const flags = ["--ignore-scripts", "--prefer-offline", "--no-audit", "--no-fund", "--no-update-notifier"];
-    await succeed("npm", ["ci", "--prefix", EXAMPLES, ...flags]);
-    writeFileSync(stamp, lock);
-  }
+  await packagesOf(EXAMPLES);
   await succeed(process.execPath, ["generate.mjs"]);
 }
 

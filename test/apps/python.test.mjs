@@ -1,9 +1,11 @@
 // Runs the examples for Django, Celery and FastAPI on those frameworks, and the guard on each library that it takes.
-import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import pg from "pg";
 import { afterAll, beforeAll, expect, vi } from "vitest";
 import { MariaDbServer } from "../support/mariadb.mjs";
+import { outputOf } from "../support/output.mjs";
+import { installRequirements } from "../support/packages.mjs";
 import { PostgresServer } from "../support/postgres.mjs";
 import { Process, ROOT } from "../support/process.mjs";
 import { RedisServer } from "../support/redis.mjs";
@@ -11,28 +13,10 @@ import { eventually, sceneTests } from "../support/scene.mjs";
 
 const PACKAGE = join(ROOT, "clients/python");
 const EXAMPLES = join(PACKAGE, "examples/frameworks");
-const VENV = join(EXAMPLES, ".venv");
-const PYTHON = join(VENV, "bin/python");
+const PYTHON = join(EXAMPLES, ".venv/bin/python");
 const DEPOSITS = 40;
 
 const textOf = (...path) => readFileSync(join(...path), "utf8");
-
-async function outputOf(process) {
-  const { code, stdout, stderr } = await process.exited;
-  expect(code, stdout + stderr).toBe(0);
-  return stdout;
-}
-
-async function install() {
-  const [wanted, stamp] = [textOf(EXAMPLES, "requirements.txt"), join(VENV, "installed.txt")];
-  if (existsSync(stamp) && textOf(stamp) === wanted) return;
-  rmSync(VENV, { recursive: true, force: true });
-  await outputOf(new Process("python3", ["-m", "venv", VENV]));
-  // Most of these packages' files are never imported, and compiling them would take longer than the tests.
-  const options = ["--quiet", "--no-compile", "--no-deps", "--requirement", "requirements.txt"];
-  await outputOf(new Process(PYTHON, ["-m", "pip", "install", ...options], { cwd: EXAMPLES }));
-  writeFileSync(stamp, wanted);
-}
 
 // No test here waits for a lease to end, and a long one outlasts a busy machine.
 const test = sceneTests({ atOnce: 2, ttlMs: 60_000 });
@@ -44,7 +28,7 @@ beforeAll(async () => {
     postgres = await PostgresServer.start();
     mysql = await MariaDbServer.start();
   };
-  await Promise.all([install(), start()]);
+  await Promise.all([installRequirements(EXAMPLES, "--no-deps"), start()]);
 }, 600_000);
 afterAll(() => Promise.all([postgres?.stop(), mysql?.stop()]));
 

@@ -4,14 +4,13 @@ import { homedir } from "node:os";
 import { basename, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
-import { outputOf } from "../support/packages.mjs";
+import { MAVEN_ENV, QUICK } from "../support/jvm.mjs";
+import { outputOf } from "../support/output.mjs";
 import { servePrivately } from "../support/private-server.mjs";
-import { ROOT, temporaryDirectory } from "../support/process.mjs";
+import { Process, ROOT, temporaryDirectory } from "../support/process.mjs";
 
 vi.setConfig({ testTimeout: 300_000, hookTimeout: 600_000 });
 
-/** Short-lived JVMs cost much less this way. */
-const QUICK = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"];
 const release = temporaryDirectory();
 const fileOf = (extension) =>
   join(
@@ -22,12 +21,8 @@ const fileOf = (extension) =>
 let server, env, listed;
 beforeAll(async () => {
   server = await servePrivately([]);
-  env = {
-    ...process.env,
-    TENURE_ADDRESS: server.address,
-    MAVEN_OPTS: `${QUICK.join(" ")} ${process.env.MAVEN_OPTS ?? ""}`,
-  };
-  listed = await outputOf("npm", ["run", "--silent", "release", "--", release], { cwd: ROOT, env });
+  env = { ...MAVEN_ENV, TENURE_ADDRESS: server.address };
+  listed = await outputOf(new Process("npm", ["run", "--silent", "release", "--", release], { cwd: ROOT, env }));
 });
 afterAll(() => server?.stop());
 
@@ -35,7 +30,7 @@ afterAll(() => server?.stop());
 function project(files) {
   const cwd = temporaryDirectory();
   for (const [name, text] of Object.entries(files)) writeFileSync(join(cwd, name), text);
-  return Object.assign((command, ...args) => outputOf(command, args, { cwd, env }), { cwd });
+  return Object.assign((command, ...args) => outputOf(new Process(command, args, { cwd, env })), { cwd });
 }
 
 test("one command builds them all, at one version", () => {

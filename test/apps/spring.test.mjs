@@ -4,6 +4,8 @@ import { basename, join } from "node:path";
 import pg from "pg";
 import { connect } from "tenure";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
+import { MAVEN_ENV, QUICK } from "../support/jvm.mjs";
+import { outputOf } from "../support/output.mjs";
 import { PostgresServer } from "../support/postgres.mjs";
 import { servePrivately } from "../support/private-server.mjs";
 import { Process, ROOT, temporaryDirectory } from "../support/process.mjs";
@@ -13,8 +15,6 @@ vi.setConfig({ testTimeout: 300_000, hookTimeout: 900_000 });
 
 const BOOTS = { 3: "3.5.16", 4: "4.2.0" };
 const STARTER = "clients/java/spring-boot-starter";
-/** Short-lived JVMs cost much less this way. */
-const QUICK = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"];
 const OK = { status: 200 };
 const failure = (pattern) => ({ status: 500, text: expect.stringMatching(pattern) });
 const times = (length, make) => Promise.all(Array.from({ length }, (_, index) => make(index)));
@@ -39,9 +39,7 @@ async function build() {
   );
   const goals = ["package", "org.apache.maven.plugins:maven-dependency-plugin:3.11.0:build-classpath"];
   const options = ["--batch-mode", "--quiet", "-Pstrict", "-DskipTests", "-Dmdep.outputFile=target/classpath"];
-  const env = { ...process.env, MAVEN_OPTS: `${QUICK.join(" ")} ${process.env.MAVEN_OPTS ?? ""}` };
-  const { code, stdout, stderr } = await new Process("mvn", [...options, ...goals], { cwd: root, env }).exited;
-  expect(code, stdout + stderr).toBe(0);
+  await outputOf(new Process("mvn", [...options, ...goals], { cwd: root, env: MAVEN_ENV }));
   return root;
 }
 

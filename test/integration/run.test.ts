@@ -1,35 +1,22 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { type Client, connect, DeniedError } from "tenure";
-import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
+import { connect, DeniedError } from "tenure";
+import { beforeAll, describe, expect, test, vi } from "vitest";
 import { asCommandError } from "../../dist/src/cli/connection.js";
-import { Coordinator } from "../support/coordinator.mjs";
 import { freePort, temporaryDirectory, tenure } from "../support/process.mjs";
 import { isRunning, queueBehind, Script, started, tenureOnTerminal } from "../support/run.mjs";
+import { runScene } from "../support/run-scene.mjs";
 import { eventually } from "../support/scene.mjs";
-import { emptyDatabase } from "../support/shared-redis.mjs";
 
 // These tests mostly start processes, and more at once would starve the leases of other files' tests.
 beforeAll(() => vi.setConfig({ maxConcurrency: 2 }));
 
-let coordinator: Coordinator;
-let client: Client;
+const { coordinator, client } = await runScene("5s,brief=1s,tiny=500ms");
 const run = (args, options?) => tenure(["run", "--address", coordinator.address, ...args], options);
 const shell = (name, script, flags = []) => run([name, ...flags, "--", "sh", "-c", script]);
 const waiters = async (prefix) => (await client.locks({ prefix }).next()).value?.waiters;
 const untilQueued = (name) => eventually(async () => expect(await waiters(name)).toBe(1), { timeout: 30_000 });
 const linux = process.platform === "linux";
-
-beforeAll(async () => {
-  coordinator = await Coordinator.start({ redis: await emptyDatabase(), maxTtl: "5s,brief=1s,tiny=500ms" });
-  client = await connect({ address: coordinator.address });
-  await client.withLock("recovery is over", () => {});
-});
-
-afterAll(async () => {
-  await client.close();
-  await coordinator.stop();
-});
 
 test("two runs take turns, with rising tokens, and say nothing off a terminal", async () => {
   const first = shell("turns", Script.polite);

@@ -1,20 +1,32 @@
-import { existsSync } from "node:fs";
+// Installs the packages that a folder of tests or examples lists, unless that is done.
+import { copyFileSync, existsSync, readFileSync, rmSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
-import { expect } from "vitest";
+import { outputOf } from "./output.mjs";
 import { Process } from "./process.mjs";
 
-/** Resolves with the stdout of a command that must succeed. */
-export async function outputOf(command, args, options) {
-  const { code, stdout, stderr } = await new Process(command, args, options).exited;
-  expect(code, `${command} ${args.join(" ")}\n${stdout}${stderr}`).toBe(0);
-  return stdout;
+async function install(cwd, list, folder, commands) {
+  const [wanted, installed] = [join(cwd, list), join(cwd, folder, "installed.txt")];
+  if (existsSync(installed) && readFileSync(installed).equals(readFileSync(wanted))) return;
+  rmSync(join(cwd, folder), { recursive: true, force: true });
+  for (const [command, ...args] of commands) await outputOf(new Process(command, args, { cwd }));
+  // Last, so that an interrupted install lacks it.
+  copyFileSync(wanted, installed);
 }
 
-/** Installs the locked packages of a folder, unless that is done, and returns its `require`. */
+/** From package-lock.json. Resolves with the folder's `require`. */
 export async function packagesOf(cwd) {
-  // npm writes this last, so an interrupted install lacks it.
-  if (!existsSync(join(cwd, "node_modules/.package-lock.json")))
-    await outputOf("npm", ["ci", "--prefer-offline", "--ignore-scripts", "--no-audit", "--no-fund"], { cwd });
+  const flags = ["--ignore-scripts", "--prefer-offline", "--no-audit", "--no-fund", "--no-update-notifier"];
+  await install(cwd, "package-lock.json", "node_modules", [["npm", "ci", "--prefix", cwd, ...flags]]);
   return createRequire(join(cwd, "package.json"));
+}
+
+/** From requirements.txt, into .venv. */
+export function installRequirements(cwd, ...flags) {
+  // Most of these packages' files are never imported, and compiling them would take longer than the tests.
+  const options = ["--quiet", "--no-compile", ...flags, "--requirement", "requirements.txt"];
+  return install(cwd, "requirements.txt", ".venv", [
+    ["python3", "-m", "venv", ".venv"],
+    [join(cwd, ".venv/bin/python"), "-m", "pip", "install", ...options],
+  ]);
 }

@@ -1,28 +1,12 @@
 import { readFileSync } from "node:fs";
-import { type Client, connect } from "tenure";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { Coordinator } from "../support/coordinator.mjs";
+import { describe, expect, test } from "vitest";
 import { Process } from "../support/process.mjs";
-import { isRunning, queueBehind, script, started } from "../support/run.mjs";
+import { isRunning, queueBehind, started } from "../support/run.mjs";
+import { runScene } from "../support/run-scene.mjs";
 import { eventually } from "../support/scene.mjs";
-import { emptyDatabase } from "../support/shared-redis.mjs";
 
-let coordinator: Coordinator;
-let client: Client;
-const sh = (text, { env, ...options } = {}) =>
-  script(text, { ...options, env: { TENURE_ADDRESS: coordinator.address, ...env } });
+const { client, sh } = await runScene("5s");
 const linux = process.platform === "linux";
-
-beforeAll(async () => {
-  coordinator = await Coordinator.start({ redis: await emptyDatabase(), maxTtl: "5s" });
-  client = await connect({ address: coordinator.address });
-  await client.withLock("recovery is over", () => {});
-});
-
-afterAll(async () => {
-  await client.close();
-  await coordinator.stop();
-});
 
 /** Only KILL ends it. */
 const STUBBORN = 'trap "" TERM; echo "up 0 $PPID $$"; exec sleep 40 >/dev/null 2>&1';

@@ -3,29 +3,13 @@ import { once } from "node:events";
 import { readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
-import { type Client, connect } from "tenure";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { Coordinator } from "../support/coordinator.mjs";
+import { describe, expect, test } from "vitest";
 import { CLI, temporaryDirectory } from "../support/process.mjs";
-import { script, started, TENURE } from "../support/run.mjs";
-import { emptyDatabase } from "../support/shared-redis.mjs";
+import { started, TENURE } from "../support/run.mjs";
+import { runScene } from "../support/run-scene.mjs";
 
-let coordinator: Coordinator;
-let client: Client;
-const sh = (text, { env, ...options } = {}) =>
-  script(text, { ...options, env: { TENURE_ADDRESS: coordinator.address, ...env } });
+const { coordinator, client, sh } = await runScene("5s");
 const linux = process.platform === "linux";
-
-beforeAll(async () => {
-  coordinator = await Coordinator.start({ redis: await emptyDatabase(), maxTtl: "5s" });
-  client = await connect({ address: coordinator.address });
-  await client.withLock("recovery is over", () => {});
-});
-
-afterAll(async () => {
-  await client.close();
-  await coordinator.stop();
-});
 
 const bash = (text, options = {}) => sh(text, { ...options, shell: "bash" });
 /** Bash's way to write any bytes. */

@@ -1,9 +1,9 @@
 // Installs the AWS SDKs, and gives both guards one shape, so that a test can run on either.
-import { copyFileSync, existsSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
+import { installRequirements, packagesOf } from "../../support/packages.mjs";
 import { Process, ROOT } from "../../support/process.mjs";
 
 export const HERE = import.meta.dirname;
@@ -22,27 +22,7 @@ export const AWS_ENV = {
 };
 export const PROGRAM_ENV = { ...AWS_ENV, PATH: process.env.PATH, PYTHONPATH: join(ROOT, "clients/python/src") };
 
-async function install(list, folder, commands) {
-  const [wanted, installed] = [join(HERE, list), join(HERE, folder, "installed.txt")];
-  if (existsSync(installed) && readFileSync(installed).equals(readFileSync(wanted))) return;
-  for (const [command, ...args] of commands) {
-    const { code, stderr } = await new Process(command, args, { cwd: HERE }).exited;
-    if (code !== 0) throw new Error(`${command} ${args.join(" ")} failed:\n${stderr}`);
-  }
-  copyFileSync(wanted, installed);
-}
-
-export function installSdks() {
-  return Promise.all([
-    install("package-lock.json", "node_modules", [
-      ["npm", "ci", "--prefix", HERE, "--ignore-scripts", "--no-audit", "--no-fund", "--prefer-offline"],
-    ]),
-    install("requirements.txt", ".venv", [
-      ["python3", "-m", "venv", ".venv"],
-      [PYTHON, "-m", "pip", "install", "--quiet", "--no-compile", "--requirement", "requirements.txt"],
-    ]),
-  ]);
-}
+export const installSdks = () => Promise.all([packagesOf(HERE), installRequirements(HERE)]);
 
 export function s3At(endpoint) {
   const { S3 } = require("@aws-sdk/client-s3");

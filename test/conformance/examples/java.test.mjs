@@ -4,24 +4,18 @@ import { basename, join } from "node:path";
 import pg from "pg";
 import { connect } from "tenure";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { MAVEN_ENV, QUICK } from "../../support/jvm.mjs";
 import { MariaDbServer } from "../../support/mariadb.mjs";
+import { outputOf } from "../../support/output.mjs";
 import { PostgresServer } from "../../support/postgres.mjs";
 import { servePrivately } from "../../support/private-server.mjs";
 import { Process, ROOT, temporaryDirectory } from "../../support/process.mjs";
 import { chosenSdks } from "../sdks.mjs";
 
 const SDK = join(ROOT, "clients/java");
-/** Short-lived JVMs cost much less this way. */
-const QUICK = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"];
 const range = (first, length) => Array.from({ length }, (_, index) => first + index);
 const numbersIn = (outputs, pattern) => [...outputs.join("").matchAll(pattern)].map(([, digits]) => Number(digits));
 const sorted = (numbers) => numbers.sort((a, b) => a - b);
-
-async function outputOf(child) {
-  const { code, stdout, stderr } = await child.exited;
-  expect(code, stdout + stderr).toBe(0);
-  return stdout;
-}
 
 /** Copies folders of the checkout as a fresh clone has them, and returns the copy of the first. */
 function copyOf(...folders) {
@@ -32,9 +26,8 @@ function copyOf(...folders) {
 }
 
 function maven(cwd, goal) {
-  const env = { ...process.env, MAVEN_OPTS: `${QUICK.join(" ")} ${process.env.MAVEN_OPTS ?? ""}` };
   // Other files' leases must not wait for a build.
-  return outputOf(new Process("nice", ["mvn", "--batch-mode", "--quiet", goal], { cwd, env }));
+  return outputOf(new Process("nice", ["mvn", "--batch-mode", "--quiet", goal], { cwd, env: MAVEN_ENV }));
 }
 
 /**

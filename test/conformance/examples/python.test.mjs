@@ -4,6 +4,7 @@ import { join } from "node:path";
 import pg from "pg";
 import { afterAll, beforeAll, describe, expect } from "vitest";
 import { MariaDbServer } from "../../support/mariadb.mjs";
+import { outputOf } from "../../support/output.mjs";
 import { PostgresServer } from "../../support/postgres.mjs";
 import { Process, ROOT, temporaryDirectory } from "../../support/process.mjs";
 import { sceneTests } from "../../support/scene.mjs";
@@ -26,19 +27,19 @@ describe.runIf(chosenSdks().includes("python"))("python", () => {
     return scene.own(new Process(join(cwd, ".venv/bin/python"), args, { cwd, env }));
   }
 
-  async function outputOf(process) {
-    const ending = await process.exited;
-    expect(ending, ending.stdout).toMatchObject({ code: 0, stderr: "" });
-    return ending.stdout;
+  async function quietOutputOf(process) {
+    const output = await outputOf(process);
+    expect(process.stderr, output).toBe("");
+    return output;
   }
 
-  const twice = async (start) => (await Promise.all([start(), start()].map(outputOf))).join("");
+  const twice = async (start) => (await Promise.all([start(), start()].map(quietOutputOf))).join("");
 
   test("the README's samples run", async (scene) => {
     await pool.query("CREATE TABLE account AS SELECT 1 AS id, 0 AS balance");
     const outputs = [];
     for (const [, code] of readFileSync(join(cwd, "README.md"), "utf8").matchAll(/^```python\n(.*?)^```/gms))
-      outputs.push((await outputOf(python(scene, ["-c", code]))).replace(/\d+/, "N"));
+      outputs.push((await quietOutputOf(python(scene, ["-c", code]))).replace(/\d+/, "N"));
     const saving = "saving with token N\n";
     const stopped = "stopping, and the lock has not passed on\nstopped\n";
     expect(outputs).toEqual([saving, saving, "gave up\n", stopped, "hello north\nhello south\nsucceeded\n", ""]);
@@ -66,7 +67,7 @@ describe.runIf(chosenSdks().includes("python"))("python", () => {
     const job = await (await scene.client()).job("promote-orders");
     await job.wait((await job.trigger({ key: "now" })).id);
     for (const node of nodes) node.signal("SIGTERM");
-    const output = (await Promise.all(nodes.map(outputOf))).join("");
+    const output = (await Promise.all(nodes.map(quietOutputOf))).join("");
     const promoted = output.match(/promoted order \d+/g);
     expect([output.match(/listing/g).length, promoted.length, new Set(promoted).size]).toEqual([1, 100, 100]);
   });
@@ -74,6 +75,6 @@ describe.runIf(chosenSdks().includes("python"))("python", () => {
   test("the guard keeps its rules on every driver", async (scene) => {
     const mysql = scene.own(await MariaDbServer.start());
     const args = ["-m", "pytest", "--quiet", "--noconftest", "tests/guard_rules.py"];
-    expect(await outputOf(python(scene, args, { MYSQL_PORT: `${mysql.port}` }))).toMatch(/\d+ passed/);
+    expect(await quietOutputOf(python(scene, args, { MYSQL_PORT: `${mysql.port}` }))).toMatch(/\d+ passed/);
   });
 });
