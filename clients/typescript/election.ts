@@ -11,6 +11,7 @@ import { runBody } from "./scope.js";
 import { type WatchOptions, watch } from "./watch.js";
 
 export interface Leader {
+  /** What it gave to `campaign` or `lead`, such as its address. */
   value: string;
   /** Higher than that of every earlier leader. */
   token: bigint;
@@ -22,6 +23,7 @@ export interface Leader {
 /** Lead only while `held` is true. `signal` aborts when the lead is lost. */
 export interface Leadership extends Lock {
   readonly value: string;
+  /** The same as `release`. */
   resign(): Promise<void>;
 }
 

@@ -3,6 +3,7 @@ import type { ErrorReason } from "../../proto/typescript/gen/tenure/v1/error_rea
 /** The protocol's reasons, and those that only a client can know. */
 export type Reason = keyof typeof ErrorReason | "UNREACHABLE" | "CLIENT_CLOSED" | "STALE_TOKEN";
 
+/** The base of the client's errors. Branch on the class or on `reason`, never on the text. */
 export class TenureError extends Error {
   // Spelled out in each class, since a minifier renames classes.
   override name = "TenureError";
@@ -86,12 +87,14 @@ export class UnavailableError extends TenureError {
   constructor(
     message: string,
     reason: Reason,
+    /** How long to pause before trying again. */
     readonly retryAfterMs = 1_000,
   ) {
     super(message, reason);
   }
 }
 
+/** The client was closed before the call, or while it waited. */
 export class ClientClosedError extends TenureError {
   override name = "ClientClosedError";
 

@@ -52,6 +52,7 @@ export class Sequence {
     this.#options = options;
   }
 
+  /** Takes one value. If the call fails, that value may be skipped. */
   async next(options: WaitOptions = {}): Promise<bigint> {
     return await this.#take({ count: 1, block: false }, options);
   }

@@ -14,6 +14,7 @@ import { LimitExceededError, type TenureError, UnavailableError } from "./errors
 /** A coordinator sends something every 2 s. */
 const SILENCE_MS = 5_000;
 
+/** One lock's name, or every lock whose name starts with `prefix`. */
 export type WatchTarget = string | { prefix: string };
 
 export interface WatchOptions {

@@ -25,6 +25,7 @@ export interface FencedRedis {
   call(...words: Words): Promise<unknown>;
   /** For a value that is not UTF-8 text, which `call` would garble. */
   callBuffer(...words: Words): Promise<unknown>;
+  /** Runs several commands with nothing between them, and resolves with their replies. */
   multi(commands: Words[]): Promise<unknown[]>;
 }
 

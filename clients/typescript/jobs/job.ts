@@ -26,6 +26,7 @@ export interface JobHost {
   tracing: Tracing | undefined;
 }
 
+/** Work that runs once across a fleet, on a schedule or on demand. Get one from `client.job`. */
 export class Job<Item = unknown> implements AsyncDisposable {
   readonly #calls: Calls;
   readonly #triggers: Triggers;

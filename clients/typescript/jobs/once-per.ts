@@ -7,6 +7,7 @@ import type { Calls } from "../connection/calls.js";
 import { InvalidArgumentError } from "../errors.js";
 
 export interface OncePerOptions {
+  /** How often the work should be done. */
   periodMs: number;
   /** A grant of the lock of the same name. If it has ended, the call raises `LockLostError` and records nothing. */
   lock?: { token: bigint | number | string };
@@ -14,6 +15,7 @@ export interface OncePerOptions {
   dueAt?: Date;
   /** Only asks whether the work is due, and records nothing. */
   peek?: boolean;
+  /** Ends the wait for a recovery or an outage. */
   signal?: AbortSignal;
 }
 

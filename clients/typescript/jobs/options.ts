@@ -7,6 +7,7 @@ export interface RunRef {
   readonly id: string;
   /** Undefined for a run on demand. */
   readonly scheduledAt: Date | undefined;
+  /** The one that was given to `trigger`, if any. */
   readonly key: string | undefined;
 }
 
@@ -19,8 +20,10 @@ interface Claim {
   readonly attempt: number;
 }
 
+/** What `produce` is given: the run, and this worker's right to list its items. */
 export interface RunClaim extends Claim, RunRef {}
 
+/** What `consume` is given with each item: this worker's right to work on it. */
 export interface ItemClaim extends Claim {
   readonly run: RunRef;
   /** The same on every delivery of this item, and on no other item. Store it with the result, to skip a repeat. */

@@ -24,8 +24,10 @@ export interface RunInfo {
   endedAt?: Date;
   /** From its start to its end. */
   durationMs?: number;
+  /** How many items it has so far. */
   total: number;
   done: number;
+  /** How many items it gave up on. `job.setAside` lists them. */
   setAside: number;
   /** How often an item has failed and been queued again. */
   retries: number;
@@ -47,10 +49,14 @@ export interface JobInfo {
   /** Each process counts as often as its concurrency. */
   workers: number;
   queuedRuns: number;
+  /** Among the runs that are kept as history. */
   failedRuns: number;
+  /** The run that is under way. */
   current?: RunInfo;
+  /** The run that ended last. */
   last?: RunInfo;
   paused: boolean;
+  /** When a run last succeeded. */
   succeededAt?: Date;
   /** Since the first scheduled time that no successful run has followed. */
   overdueMs?: number;
