@@ -1,4 +1,4 @@
-// Everything in this folder runs before any package is installed, and none of it is in the installed package.
+// The files of this folder, but not its subfolders, run before any package is installed. None is in the installed package.
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { buildCheckout, ROOT } from "./checkout.mjs";

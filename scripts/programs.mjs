@@ -106,6 +106,7 @@ export const TOOLS = {
     script: "test/conformance/main.mjs",
     programs: ["redis-server", "nginx", "git", "postgresql", "mariadbd"],
   },
+  reference: { script: "scripts/reference/main.mjs", programs: ["python3", "go", "mvn"] },
   demo: { script: "test/demo.mjs", programs: ["redis-server"] },
   bench: { script: "test/bench/main.mjs", programs: ["redis-server", "etcd", "zookeeper"] },
 };
