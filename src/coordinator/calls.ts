@@ -1,5 +1,6 @@
 import type { Clock } from "./clock.js";
 import { type Limits, overLimit } from "./limits.js";
+import type { News } from "./news.js";
 import type { InputOf, OperationName, ResultOf } from "./operations.js";
 import { type Pause, recovering } from "./recovery/pause.js";
 import { Refusal, storeFull } from "./refusal.js";
@@ -16,6 +17,7 @@ export interface Caller {
   readonly limits: Limits;
   readonly clock: Clock;
   readonly survey: Survey;
+  readonly news: News;
   call<Name extends OperationName>(namespace: string, name: Name, input: InputOf<Name>): Promise<Answer<Name>>;
   /** For an operator's questions, which take turns. Resolves with undefined if the namespace was never used. */
   read<Name extends OperationName>(

@@ -10,6 +10,7 @@ import { type Limits, overLimit } from "./limits.js";
 import { Measures } from "./measures.js";
 import { checkNamespace } from "./names.js";
 import { Namespace } from "./namespace.js";
+import { News } from "./news.js";
 import type { InputOf, OperationName } from "./operations.js";
 import type { Identity } from "./recovery/witness.js";
 import { Refusal, shuttingDown } from "./refusal.js";
@@ -47,6 +48,7 @@ export class Coordinator implements Caller {
   readonly #listings: Semaphore;
   readonly #measures: Measures;
   readonly survey: Survey;
+  readonly news: News;
   readonly #underWay = { unaryCalls: 0, workCalls: 0 };
   #cancelTidy: () => void;
   readonly #identity: Identity = { label: this.#id, seat: "" };
@@ -60,6 +62,7 @@ export class Coordinator implements Caller {
     this.#listings = new Semaphore(clock, 250);
     this.#measures = new Measures(options);
     this.survey = new Survey(options.store, clock, () => this.#namespaces.keys());
+    this.news = new News(clock);
     this.#cancelTidy = clock.after(TIDY_INTERVAL_MS, () => this.#tidy());
     const recovering = () => [...this.#namespaces.values()].filter((namespace) => namespace.recovering).length;
     metrics.gauge("streams", "Open Lease and Hold streams.", () => this.#leaseSessions.size + this.#holds.size);
@@ -101,6 +104,7 @@ export class Coordinator implements Caller {
   /** Redis is back, or is another server. A recovery is short only if every member reports soon. */
   sweepAll(): void {
     for (const namespace of this.#namespaces.values()) namespace.sweep();
+    this.news.wakeAll();
   }
 
   /** With `crowded`, the transport has room only for a holder. */
@@ -190,6 +194,7 @@ export class Coordinator implements Caller {
 
   /** A hint for a namespace that this coordinator does not serve is an invitation. Clients' own namespaces come first. */
   #takeHint(name: string): void {
+    this.news.take(name);
     const hasRoom = this.#namespaces.size < this.limits.namespaces / 2 && !checkNamespace(name);
     if (!this.#draining && (this.#namespaces.has(name) || hasRoom)) this.#within(name, (host) => host.sweep());
   }

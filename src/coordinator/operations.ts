@@ -31,7 +31,7 @@ export interface Operations {
 
   startWatch: Operation<Watched & { maxPrefixes: number }, Position>;
   snapshot: Operation<{ name?: string; prefix?: string; cursor: string }, LockPage & { at: Position }>;
-  /** Also keeps the given watches registered. `registeredAt` is the oldest registration of any. */
+  /** Also keeps the given watches registered, and asks for a hint. `registeredAt` is the oldest registration of any. */
   follow: Operation<
     Watched & { after: Position; registeredAt: number },
     { changes: LockState[]; more: boolean; now: number }
@@ -72,7 +72,9 @@ export interface Operations {
   listClaims: Operation<{ name: string }, { claims: ClaimState[] }>;
   reportProgress: Operation<Progress>;
   deleteJob: Operation<{ name: string }>;
-  work: Operation<WorkRequest, { claim?: Claim; due?: Due; dueInMs?: number }>;
+  work: Operation<WorkRequest, { claim?: Claim; due?: Due; idle?: Idle }>;
+  /** With no `names`, any job may have changed. It asks for a hint at the next change. */
+  changedJobs: Operation<{ after?: JobsPosition }, { names?: string[]; at?: JobsPosition; now: number }>;
   tick: Operation<Tick>;
   addItems: Operation<ItemChunk & { maxItems: number }>;
   listJobs: Operation<{ cursor: string }, { cursor: string; jobs: JobRecord[] }>;
@@ -267,6 +269,18 @@ export interface Claim {
   attempts: number;
   /** `copy` counts the run's equal items, from 1. */
   items: { text: string; failures: number; copy: number }[];
+}
+
+/** The worker will find nothing before `endsAt`, unless `changedJobs` names its job. */
+export interface Idle {
+  now: number;
+  endsAt: number;
+}
+
+/** A place among the changes to a namespace's jobs. */
+export interface JobsPosition {
+  epoch: string;
+  token: string;
 }
 
 /** A scheduled time has come. */

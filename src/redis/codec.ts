@@ -50,6 +50,7 @@ const HANDLERS: Record<OperationName, [module: string, action: string, manner?: 
   reportProgress: ["jobs.work", "report_progress"],
   deleteJob: ["jobs.manage", "delete"],
   work: ["jobs.work", "work"],
+  changedJobs: ["jobs.changes", "look", "reads"],
   tick: ["jobs.work", "tick"],
   addItems: ["jobs.work", "add_items"],
   listJobs: ["jobs.view", "list_jobs", "reads"],

@@ -2,7 +2,7 @@
 
 export { SPENT_MAX_HOLD_MS } from "../coordinator/kind.js";
 export { WORKER_LOCK_PREFIX } from "../coordinator/names.js";
-export { VALUE_IN_FLIGHT_MS } from "../coordinator/recovery/floors.js";
+export { LONGEST_IDLE_MS, VALUE_IN_FLIGHT_MS } from "../coordinator/recovery/floors.js";
 
 /** The layout of a namespace's keys. */
 export const FORMAT = "2";

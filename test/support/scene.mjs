@@ -40,7 +40,7 @@ export function enqueue(client, name, options) {
 
 /** What outlives leases by design: recent hand-offs and losses, sequences, and jobs and commands with their history. */
 const LASTING_KEYS =
-  /^(meta|token|handoffs|losses|commands|command_times|memos|memo_ends|jobs|job:\d+:(runs|history|failures|skips|keys|set_aside:\d+|errors:\d+))$/;
+  /^(meta|token|handoffs|losses|commands|command_times|memos|memo_ends|jobs|job_changes|job:\d+:(runs|history|failures|skips|keys|set_aside:\d+|errors:\d+))$/;
 
 /** One test's namespace, and all that the test starts. */
 class Scene {

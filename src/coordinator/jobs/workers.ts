@@ -1,50 +1,41 @@
 import type { Caller } from "../calls.js";
 import { overLimit } from "../limits.js";
 import { requireShortName } from "../names.js";
-import type { Claim, Failure, ItemChunk, Progress, WorkRequest } from "../operations.js";
+import type { Claim, Failure, ItemChunk, Progress, ResultOf, WorkRequest } from "../operations.js";
 import { invalid } from "../refusal.js";
-import { IdleWorkers } from "./idle-workers.js";
+import type { IdleWorkers } from "./idle-workers.js";
 import { checkItems } from "./items.js";
+import { Lookout } from "./lookout.js";
 import { checkSpan } from "./span.js";
 import { planTick } from "./tick.js";
 
 const LONGEST_WAIT_MS = 2_000;
 const LARGEST_BATCH = 1_000;
 const LONGEST_ERROR = 1_000;
-/** Workers take turns only with their like, since a consumer's look finds nothing for a producer. */
-const ROLES = ["produces", "consumes", "both"] as const;
+const NOTHING: ResultOf<"work"> = {};
+
+type Call = { readonly cancelled: boolean };
 
 /** Serves the calls of workers. Their asking is what moves a schedule on, so no coordinator has to lead. */
 export class Workers {
-  readonly #idle = new Map<string, IdleWorkers>();
+  readonly #lookouts = new Map<string, Lookout>();
   #waiting = 0;
 
   constructor(private readonly caller: Caller) {}
 
-  async work(
-    namespace: string,
-    call: { readonly cancelled: boolean },
-    request: WorkRequest,
-  ): Promise<Claim | undefined> {
-    const { name, batchSize, leaving } = request;
+  async work(namespace: string, call: Call, request: WorkRequest): Promise<Claim | undefined> {
+    const { name, batchSize } = request;
     requireShortName(name);
     if (batchSize > LARGEST_BATCH) throw invalid(`a batch has at most ${LARGEST_BATCH} items, not ${batchSize}`);
-    const role = !request.produces ? "consumes" : batchSize > 0 ? "both" : "produces";
-    const until = this.caller.clock.now() + LONGEST_WAIT_MS;
-    for (let report = request.report && trimmed(request.report); ; report = undefined) {
-      const { claim, due, dueInMs } = await this.caller.call(namespace, "work", { ...request, report });
-      if (claim || leaving) {
-        this.nudge(namespace, name);
-        return claim;
-      }
-      if (due) await this.caller.call(namespace, "tick", planTick(name, due));
-      const leftMs = until - this.caller.clock.now();
-      if (leftMs <= 0 || !(due || (await this.#wait(`${role}/${namespace}/${name}`, leftMs, dueInMs))))
-        return undefined;
-      if (!call.cancelled) continue;
-      // Nobody would hear of a claim, and it would count as a failed attempt. So the turn passes on.
-      this.nudge(namespace, name);
-      return undefined;
+    const report = request.report && trimmed(request.report);
+    const lookout =
+      this.#lookouts.get(namespace) ?? new Lookout(this.caller, namespace, () => this.#lookouts.delete(namespace));
+    this.#lookouts.set(namespace, lookout);
+    const idle = lookout.enter(name, !request.produces ? "consumes" : batchSize > 0 ? "both" : "produces");
+    try {
+      return await this.#serve(namespace, call, { ...request, report }, lookout, idle);
+    } finally {
+      lookout.leave(name);
     }
   }
 
@@ -62,20 +53,51 @@ export class Workers {
 
   /** There may be work, so an idle worker should look now. */
   nudge(namespace: string, name: string): void {
-    for (const role of ROLES) this.#idle.get(`${role}/${namespace}/${name}`)?.wakeOne();
+    this.#lookouts.get(namespace)?.nudge(name);
   }
 
   /** Each then learns that the coordinator is stopping. */
   stop(): void {
-    for (const idle of this.#idle.values()) idle.wakeAll();
+    for (const lookout of this.#lookouts.values()) lookout.stop();
   }
 
-  async #wait(key: string, mostMs: number, dueInMs: number | undefined): Promise<boolean> {
+  async #serve(namespace: string, call: Call, request: WorkRequest, lookout: Lookout, idle: IdleWorkers) {
+    const { name, workerToken, leaving } = request;
+    const until = this.caller.clock.now() + LONGEST_WAIT_MS;
+    let mustAsk = leaving || request.report !== undefined || !idle.knows(workerToken);
+    for (let report = request.report; ; report = undefined, mustAsk = true) {
+      const { claim, due } = mustAsk ? await this.#ask(namespace, { ...request, report }, idle) : NOTHING;
+      const leftMs = until - this.caller.clock.now();
+      if (!(claim || leaving || due)) {
+        lookout.start();
+        if (leftMs <= 0 || !(await this.#wait(idle, leftMs))) return undefined;
+      }
+      // Nobody would hear of a cancelled call's claim, and it would count as a failed attempt. So the turn passes on.
+      if (claim || leaving || leftMs <= 0 || call.cancelled) {
+        lookout.nudge(name);
+        return claim;
+      }
+    }
+  }
+
+  async #ask(namespace: string, request: WorkRequest, idle: IdleWorkers): Promise<ResultOf<"work">> {
+    const { version } = idle;
+    try {
+      const answer = await this.caller.call(namespace, "work", request);
+      if (answer.due) await this.caller.call(namespace, "tick", planTick(request.name, answer.due));
+      else if (!answer.claim) idle.note(request.workerToken, version, answer.idle);
+      return answer;
+    } catch (error) {
+      // It may have been asking for all of them.
+      idle.nudge();
+      throw error;
+    }
+  }
+
+  async #wait(idle: IdleWorkers, mostMs: number): Promise<boolean> {
     if (this.#waiting >= this.caller.limits.workCalls) throw overLimit(this.caller.limits, "workCalls");
-    const idle = this.#idle.get(key) ?? new IdleWorkers(this.caller.clock, () => this.#idle.delete(key));
-    this.#idle.set(key, idle);
     this.#waiting++;
-    const turn = await idle.wait(mostMs, dueInMs);
+    const turn = await idle.wait(mostMs);
     this.#waiting--;
     return turn;
   }

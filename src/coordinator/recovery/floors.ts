@@ -2,8 +2,10 @@ import type { Floor } from "../store.js";
 
 /** How long a sequence's value may take to reach its user's database. */
 export const VALUE_IN_FLIGHT_MS = 30_000;
+/** An idle worker asks Redis at least this often, which renews its job's floor. */
+export const LONGEST_IDLE_MS = 3_600_000;
 /** A worker can be busy with one claim for a long time, and says nothing meanwhile. */
-const JOB_KEPT_MS = 25 * 3_600_000;
+const JOB_KEPT_MS = 25 * 3_600_000 + LONGEST_IDLE_MS;
 
 /** How far each sequence and each schedule had got lately, so that neither goes back when Redis does. */
 export class Floors {

@@ -1,17 +1,20 @@
 import type { Caller } from "../calls.js";
-import { sleep } from "../clock.js";
 import type { LockState, Position, Watched } from "../operations.js";
 import { Refusal } from "../refusal.js";
 import type { Target, Watch } from "./watch.js";
 
-const POLL_INTERVAL_MS = 25;
-const REGISTER_INTERVAL_MS = 1_000;
+/** The longest that a change goes unnoticed when its hint is lost. */
+const READ_INTERVAL_MS = 1_000;
+/** A little less, so that each read of an idle log renews every watch. */
+const REGISTER_INTERVAL_MS = 900;
 const REGISTERED_AT_ONCE = 1_000;
 
 /** Follows one namespace's log of changes for all of its watches on this coordinator. */
 export class Feed {
   readonly watches = new Set<Watch>();
   #position: Position | undefined;
+  /** When the position came, by this process's clock. */
+  #readAt = 0;
 
   constructor(
     private readonly caller: Caller,
@@ -47,19 +50,22 @@ export class Feed {
 
   async #follow(position: Position): Promise<void> {
     this.#position = position;
+    this.#readAt = this.caller.clock.now();
+    const listener = this.caller.news.listen(this.namespace, "watches");
     try {
-      while (this.watches.size > 0)
-        if (!(await this.#advance(position))) await sleep(this.caller.clock, POLL_INTERVAL_MS);
+      while (this.watches.size > 0) if (!(await this.#advance(position))) await listener.next(READ_INTERVAL_MS);
     } catch (error) {
       for (const watch of this.#registered()) watch.end(asRefusal(error));
     }
+    listener.close();
     this.#position = undefined;
   }
 
   /** Resolves with whether there is more to do at once. */
   async #advance(position: Position): Promise<boolean> {
     const watches = this.#registered();
-    const stale = watches.filter(({ registeredAt }) => position.now - registeredAt >= REGISTER_INTERVAL_MS);
+    const redisNow = position.now + this.caller.clock.now() - this.#readAt;
+    const stale = watches.filter(({ registeredAt }) => redisNow - registeredAt >= REGISTER_INTERVAL_MS);
     const renewed = stale.sort((a, b) => a.registeredAt - b.registeredAt).slice(0, REGISTERED_AT_ONCE);
     const { changes, more, now } = await this.caller.call(this.namespace, "follow", {
       after: position,
@@ -67,6 +73,7 @@ export class Feed {
       ...split(renewed.map(({ target }) => target)),
     });
     position.now = now;
+    this.#readAt = this.caller.clock.now();
     for (const watch of renewed) watch.registeredAt = now;
     this.#deliver(changes.map((lock) => ({ lock, revision: ++position.revision })));
     return more || stale.length > renewed.length;

@@ -33,6 +33,7 @@ local keys = {
   ledger_entries = prefix .. 'ledger_entries',
   namespaces = prefix .. 'namespaces',
   jobs = prefix .. 'jobs',
+  job_changes = prefix .. 'job_changes',
   job = prefix .. 'job:',
   lease = prefix .. 'lease:',
   requests = prefix .. 'requests:',

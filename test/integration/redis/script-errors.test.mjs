@@ -100,7 +100,7 @@ test("after an error at any write of a batch, a recovery frees every lock and le
       ...from(3, open, acquire(1, "orphan")),
     ]);
     await namespace.apply(from(4, open, acquire(1, "wanted"), acquire(2, "orphan")), "bb.1");
-    await namespace.call("startWatch", { names: ["wanted"], prefixes: [], maxPrefixes: 1 });
+    await namespace.call("startWatch", { names: ["wanted"], prefixes: [""], maxPrefixes: 1 });
     await redis.call("ZADD", `${namespace.prefix}expiries`, 1, "a3");
     const batch = [
       ...from(1, { type: "keep_alive", number: 1 }, release(1), release(2), release(3), acquire(4, "new")),
@@ -108,7 +108,7 @@ test("after an error at any write of a batch, a recovery frees every lock and le
       ...from(2, { type: "close" }),
     ];
     const round = Math.ceil(write / 2);
-    // The short cut runs only with no watch, so each write is tried both ways.
+    // No watched lock takes the short cut, so each write is tried both ways.
     if (write % 2 === 0) await redis.call("HDEL", `${namespace.prefix}meta`, "watched_until");
     await namespace.failAtWrite(round);
     const error = await namespace.apply(batch).then(

@@ -15,11 +15,11 @@ function delays.overdue(job)
 end
 
 -- When a worker could first have taken more of the run. A backoff is no stall.
-local function ready_at(job, run)
+function delays.ready_at(job, run)
   if not run.sealed then return run.produceAt end
   if redis.call('EXISTS', runs.key(job, run, 'items')) == 1 then return 0 end
   local function first_due(set)
-    return tonumber(redis.call('ZRANGE', jobs.key(job, set), '0', '0', 'WITHSCORES')[2]) or now
+    return tonumber(redis.call('ZRANGE', jobs.key(job, set), '0', '0', 'WITHSCORES')[2]) or math.huge
   end
   return math.min(first_due('retries'), first_due('suspects'))
 end
@@ -31,7 +31,7 @@ function delays.stalled(job, workers)
   if oldest then return math.max(0, now - oldest.since) end
   local queued = not run and runs.find(job, redis.call('LINDEX', jobs.key(job, 'queue'), '0'))
   if jobs.is_paused(job) or not (run or queued) then return nil end
-  local since = run and math.max(run.moved_at or run.startedAt, ready_at(job, run))
+  local since = run and math.max(run.moved_at or run.startedAt, delays.ready_at(job, run))
     or math.max(queued.queuedAt, (runs.find(job, job.last) or {}).endedAt or 0)
   return math.max(0, now - math.max(since, job.pause and job.pause.at or 0))
 end

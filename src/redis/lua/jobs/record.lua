@@ -3,6 +3,7 @@
 local call = ...
 local redis, input, keys = call.redis, call.input, call.keys
 local access = require('store.access')
+local changes = lazy('jobs.changes')
 local constants = require('constants')
 local hashes = require('store.hashes')
 local pause = lazy('jobs.pause')
@@ -37,10 +38,12 @@ end
 
 function jobs.save(job)
   hashes.put(job_hash, job.name, job)
+  changes.note(job.name)
 end
 
 function jobs.delete(job)
   hashes.put(job_hash, job.name, false)
+  changes.forget(job.name)
 end
 
 function jobs.key(job, part)

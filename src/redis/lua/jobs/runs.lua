@@ -2,6 +2,7 @@
 
 local call = ...
 local redis, input, now = call.redis, call.input, call.now
+local changes = lazy('jobs.changes')
 local copies = require('jobs.copies')
 local counters = require('store.counters')
 local hashes = require('store.hashes')
@@ -40,6 +41,7 @@ end
 
 function runs.save(job, run)
   hashes.put(runs_of(job), run.id, run)
+  changes.note(job.name)
 end
 
 -- A run's `items` that nobody has claimed yet, those `set_aside` with their `errors`, and until its list is whole, the

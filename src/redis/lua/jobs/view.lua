@@ -17,18 +17,21 @@ local operations = {}
 
 local NOT_KEPT = '(not kept: the run had too many errors, or Redis was short of memory)'
 
+local function count_workers(job)
+  return holders.count(locks.find(jobs.worker_lock(job)))
+end
+
 -- Workers settle the claims of those who have gone. With none to do that, whoever looks does. Redis may forget this
 -- change unnoticed, since the next look would make it again.
-local function count_workers(job)
-  local workers = holders.count(locks.find(jobs.worker_lock(job)))
+local function reap_surplus_claims(job, workers)
   if job.current and not state.paused and redis.call('HLEN', jobs.key(job, 'claims')) > workers then
     claims.reap(job, outcomes.abandoned)
   end
-  return workers
 end
 
 local function describe_job(job)
   local workers = count_workers(job)
+  reap_surplus_claims(job, workers)
   return { name = job.name, schedule = job.schedule, dialect = job.dialect, timeZone = job.timeZone,
     nextAt = job.nextAt, workers = workers, paused = jobs.is_paused(job), undefined = job.undefined,
     queuedRuns = redis.call('LLEN', jobs.key(job, 'queue')),
@@ -48,7 +51,7 @@ end
 function operations.list_runs()
   local job = jobs.find(input.name)
   if not job then return jobs.unknown() end
-  count_workers(job)
+  reap_surplus_claims(job, count_workers(job))
   local list = {}
   for _, id in ipairs(input.runId and { input.runId } or redis.call('HKEYS', jobs.key(job, 'runs'))) do
     list[#list + 1] = runs.find(job, id) or nil

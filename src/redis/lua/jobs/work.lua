@@ -6,6 +6,7 @@ local access = require('store.access')
 local claims = require('jobs.claims')
 local copies = require('jobs.copies')
 local holders = require('locks.holders')
+local idle = lazy('jobs.idle')
 local jobs = require('jobs.record')
 local locks = require('locks.record')
 local outcomes = require('jobs.outcomes')
@@ -68,14 +69,14 @@ local function serve(job, grant)
   if awaits_old_workers(job) then return {} end
 
   claims.reap(job, outcomes.abandoned)
-  if jobs.is_paused(job) then return {} end
+  if jobs.is_paused(job) then return idle.answer(job) end
   if not job.current and start_next(job) then
     return { due = jobs.copy_timing(job, { catchUpMs = job.catchUpMs, nextAt = job.nextAt, now = now,
       doneUntil = job.last_scheduled_at, lostUntil = state.lost_until, skipInDoubt = job.skipInDoubt }) }
   end
   claim = job.current and claims.make(job, runs.find(job, job.current), input.workerToken, grant.lease_id)
   if claim then return offer(job, claim) end
-  return { dueInMs = input.produces and not job.current and job.nextAt and job.nextAt - now or nil }
+  return idle.answer(job)
 end
 
 function operations.work()

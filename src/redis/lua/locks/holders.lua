@@ -2,6 +2,8 @@
 
 local call = ...
 local redis, keys = call.redis, call.keys
+local constants = require('constants')
+local job_changes = lazy('jobs.changes')
 local leases = require('leases.record')
 local locks = require('locks.record')
 local requests = require('leases.requests')
@@ -39,6 +41,12 @@ function holders.add(lock, request)
   end
 end
 
+-- A grant has ended or been revoked. If it was an idle worker's, a coordinator may still be answering it from memory.
+function holders.note_end(lock)
+  local prefix = constants.WORKER_LOCK_PREFIX
+  if string.sub(lock.name, 1, #prefix) == prefix then job_changes.note_if_stored(string.sub(lock.name, #prefix + 1)) end
+end
+
 function holders.remove(lock, request)
   local kind = request.kind
   if kind.weight == 0 then
@@ -46,6 +54,7 @@ function holders.remove(lock, request)
   else
     add_weight(lock, kind.limit, -kind.weight)
     redis.call('ZREM', keys.holders, holder_entry(lock, request))
+    holders.note_end(lock)
   end
 end
 

@@ -6,6 +6,7 @@
 
 local call = ...
 local redis, keys, now = call.redis, call.keys, call.now
+local holders = require('locks.holders')
 local inbox = require('leases.inbox')
 local leases = require('leases.record')
 local locks = require('locks.record')
@@ -30,8 +31,11 @@ function revocations.begin(request, reason)
   inbox.withdraw(request)
   inbox.tell(request)
   requests.save(request)
-  -- For those who watch.
-  for _, lock in ipairs(locks.of(request)) do locks.save(lock) end
+  for _, lock in ipairs(locks.of(request)) do
+    -- For those who watch.
+    locks.save(lock)
+    holders.note_end(lock)
+  end
 end
 
 -- A step of the clock brings a cutoff forward, so after a recovery its holder has a whole TTL once more.

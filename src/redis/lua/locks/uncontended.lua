@@ -10,12 +10,16 @@ local hashes = require('store.hashes')
 local locks = require('locks.record')
 local requests = require('leases.requests')
 local state = require('recovery.state')
+local targets = lazy('watch.targets')
 local tokens = require('store.tokens')
 
 local uncontended = {}
 
+-- Only the long way logs a change.
+local is_watched = state.watched_until > now and targets.include
+
 function uncontended.applies()
-  return not (state.paused or access.full or state.watched_until > now)
+  return not (state.paused or access.full)
 end
 
 function uncontended.acquire(lease, ids, names)
@@ -25,7 +29,8 @@ function uncontended.acquire(lease, ids, names)
   local other_ids, other_names = {}, {}
   for i = 1, #ids do
     local id, name = ids[i], names[i]
-    if stored[i] or taken[name] or in_memory[name] or request_hash.records[id] ~= nil then
+    if stored[i] or taken[name] or in_memory[name] or request_hash.records[id] ~= nil
+      or is_watched and is_watched(name) then
       other_ids[#other_ids + 1], other_names[#other_names + 1] = id, name
     else
       local token = tokens.next()
@@ -51,7 +56,8 @@ function uncontended.release(lease, ids)
   local held = redis.call('HMGET', keys.locks, unpack(names))
   local freed_ids, freed_names, other_ids, n = {}, {}, {}, 0
   for i = 1, #ids do
-    if held[i] and not in_memory[names[i]] and not locks.is_awaited(held[i]) then
+    if held[i] and not in_memory[names[i]] and not locks.is_awaited(held[i])
+      and not (is_watched and is_watched(names[i])) then
       n = n + 1
       freed_ids[n], freed_names[n] = ids[i], names[i]
     else

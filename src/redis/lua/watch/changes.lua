@@ -4,19 +4,18 @@
 
 local call = ...
 local redis, keys, now = call.redis, call.keys, call.now
-local describe = require('locks.describe')
+local describe = lazy('locks.describe')
 local locks = require('locks.record')
+local news = lazy('store.news')
 local state = require('recovery.state')
+local targets = lazy('watch.targets')
 
 local changes = { KEPT = 10000, HOLDERS = 16 }
 
 local function watched_among(names)
-  local prefixes = redis.call('ZRANGEBYSCORE', keys.watched_prefixes, now, '+inf')
-  local watched = {}
+  local watched, is_watched = {}, targets.include
   for name in pairs(names) do
-    local found = redis.call('ZSCORE', keys.watched_names, name)
-    for i = 1, #prefixes do found = found or string.sub(name, 1, #prefixes[i]) == prefixes[i] end
-    if found then watched[#watched + 1] = name end
+    if is_watched(name) then watched[#watched + 1] = name end
   end
   return watched
 end
@@ -30,12 +29,14 @@ function changes.log()
   end
   redis.call('LTRIM', keys.changes, -changes.KEPT, '-1')
   redis.call('HINCRBY', keys.meta, 'changes', #names)
+  news.announce('watches')
 end
 
 function changes.sweep()
   if state.watched_until > now then return end
   redis.call('UNLINK', keys.changes, keys.watched_names, keys.watched_prefixes)
   redis.call('HDEL', keys.meta, 'watched_until')
+  news.withdraw('watches')
 end
 
 function changes.revision()

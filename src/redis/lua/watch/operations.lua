@@ -6,6 +6,7 @@ local changes = require('watch.changes')
 local describe = require('locks.describe')
 local list = require('locks.list')
 local locks = require('locks.record')
+local news = require('store.news')
 local refusals = require('store.refusals')
 local state = require('recovery.state')
 
@@ -57,6 +58,7 @@ function operations.follow()
   end
   register(keys.watched_names, input.names)
   register(keys.watched_prefixes, input.prefixes)
+  news.request('watches')
   local count = math.min(behind, PAGE)
   return { changes = count > 0 and redis.call('LRANGE', keys.changes, -behind, count - behind - 1) or {},
     more = behind > count, now = now }

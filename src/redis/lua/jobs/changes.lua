@@ -1,0 +1,49 @@
+-- When each job last changed, as a token. One look here tells a coordinator which of its idle workers must ask again.
+--
+-- Whatever could change the answer to an idle worker must be noted, unless it is only time: see jobs/idle.lua.
+
+local call = ...
+local redis, input, keys = call.redis, call.input, call.keys
+local news = require('store.news')
+local state = require('recovery.state')
+local tokens = require('store.tokens')
+
+local changes = {}
+local noted = {}
+
+local MOST_NAMED = 1000
+
+function changes.note(name)
+  if noted[name] then return end
+  noted[name] = true
+  redis.call('ZADD', keys.job_changes, string.format('%d', tokens.next()), name)
+  news.announce('jobs')
+end
+
+-- Anyone may take a lock with a worker's name, and that must leave nothing behind.
+function changes.note_if_stored(name)
+  if not noted[name] and redis.call('HGET', keys.jobs, name) then changes.note(name) end
+end
+
+function changes.forget(name)
+  redis.call('ZREM', keys.job_changes, name)
+end
+
+-- Nil while the roster has a coordinator of an older version, whose changes are not noted.
+local function position()
+  for _, member in pairs(state.roster.members) do
+    if not member.notes_jobs then return nil end
+  end
+  return { epoch = string.format('%d', state.epoch), token = string.format('%d', tokens.last) }
+end
+
+function changes.look()
+  news.request('jobs')
+  local after, at, names = input.after, position(), nil
+  if after and at and after.epoch == at.epoch then
+    names = redis.call('ZRANGEBYSCORE', keys.job_changes, '(' .. after.token, '+inf', 'LIMIT', '0', MOST_NAMED + 1)
+  end
+  return { names = names and #names <= MOST_NAMED and names or nil, at = at, now = call.now }
+end
+
+return changes
