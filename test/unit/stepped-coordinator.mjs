@@ -65,7 +65,12 @@ export class Stage {
       });
     const logAt = (level) => (_fields, message) => this.logs.push(`${level}: ${message}`);
     this.coordinator = new Coordinator({
-      store: { durable, apply, peers: () => this.peers, onHint: (_id, listener) => (this.hint = () => listener("n")) },
+      store: {
+        durable,
+        apply,
+        peers: () => this.peers,
+        onHint: (_id, listener) => (this.hint = (hint = "n") => listener(hint)),
+      },
       clock: this.clock,
       log: { info: logAt("info"), warn: logAt("warn"), error: logAt("error") },
       metrics: new Metrics(),
