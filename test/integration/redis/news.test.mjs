@@ -54,12 +54,13 @@ test("a look names a job once after each kind of change, and not after an idle w
   const { member, tokens, call, define, work, changed } = await start();
   await define({ name: "other" });
   expect(await changed()).toBeUndefined();
-  let claim;
   const changes = {
     definition: () => define({ maxAttempts: 1 }),
     trigger: () => call("trigger", { runId: "r", request: "r", items: ["1", "2"] }),
-    claim: async () => ({ claim } = await work({ batchSize: 2 })),
-    report: () => work({ report: { claimToken: claim.token, count: 2, failures: [{ index: 0, error: "no" }] } }),
+    async claim() {
+      const { claim } = await work({ batchSize: 2 });
+      await work({ report: { claimToken: claim.token, count: 2, failures: [{ index: 0, error: "no" }] } });
+    },
     pause: () => call("pauseJob", { paused: true }),
     retry: () => call("retry"),
     cancel: () => call("cancel", { runId: "r" }),

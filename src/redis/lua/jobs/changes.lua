@@ -4,7 +4,7 @@
 
 local call = ...
 local redis, input, keys = call.redis, call.input, call.keys
-local news = require('store.news')
+local news = lazy('store.news')
 local state = require('recovery.state')
 local tokens = require('store.tokens')
 
@@ -18,6 +18,11 @@ function changes.note(name)
   noted[name] = true
   redis.call('ZADD', keys.job_changes, string.format('%d', tokens.next()), name)
   news.announce('jobs')
+end
+
+-- For a job that had a claim when this call began. The first claim was noted, and no worker has been called idle since.
+function changes.need_no_note(name)
+  noted[name] = true
 end
 
 -- Anyone may take a lock with a worker's name, and that must leave nothing behind.

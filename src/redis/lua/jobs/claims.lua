@@ -5,6 +5,7 @@
 
 local call = ...
 local redis, input, now = call.redis, call.input, call.now
+local changes = lazy('jobs.changes')
 local holders = require('locks.holders')
 local items = require('jobs.items')
 local jobs = require('jobs.record')
@@ -102,6 +103,7 @@ end
 
 -- Ends a claim. `account(run)` says what became of its work.
 function claims.close(job, worker, claim, account)
+  changes.need_no_note(job.name)
   local run = runs.find(job, job.current)
   redis.call('HDEL', jobs.key(job, 'claims'), worker)
   redis.call('ZREM', jobs.key(job, 'claimants'), worker)

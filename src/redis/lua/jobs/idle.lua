@@ -10,7 +10,7 @@ local runs = require('jobs.runs')
 local idle = {}
 
 local function next_work_at(job)
-  -- Only a worker's call finds out that another has died with its claim.
+  -- Only a worker's call finds out that another has died with its claim. jobs/changes.lua relies on this too.
   if job.current and redis.call('EXISTS', jobs.key(job, 'claims')) == 1 then return now end
   if jobs.is_paused(job) then return nil end
   local run = runs.find(job, job.current)
