@@ -10,7 +10,8 @@ const JOB_KEYS =
 export function mayLast(key, ttlMs) {
   if (key === "handoffs" || key === "losses") return ttlMs !== -1;
   return (
-    ["meta", "token", "memos", "memo_ends", "jobs", "commands", "command_times"].includes(key) || JOB_KEYS.test(key)
+    ["meta", "token", "memos", "memo_ends", "jobs", "job_changes", "commands", "command_times"].includes(key) ||
+    JOB_KEYS.test(key)
   );
 }
 
