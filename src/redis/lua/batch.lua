@@ -75,7 +75,7 @@ end
 -- Also returns until when the next batches may count as steady, if they may.
 function batch.apply()
   local current = input.epoch == state.epoch
-  local plain = current and not (state.paused or access.full or input.report or state.watched_until > now)
+  local plain = current and not (state.paused or access.full or input.report)
   if plain and input.streams[1] and not call.short_cut_taken then uncontended.apply() end
   roster.attend()
   if current and input.report then reports.take(input.report) end

@@ -10,6 +10,8 @@ local tokens = require('store.tokens')
 
 local execute, pack, read = call.redis.call, struct.pack, struct.unpack
 local REQUEST, LOCK, PADDING = layouts.REQUEST, layouts.EXCLUSIVE_LOCK, layouts.PADDING
+-- Only the long way logs a change for a watch.
+local is_watched = call.watched_until > now and require('watch.targets').include
 
 -- Each takes what it has done out of the command.
 local function acquire(handle, lease_id, command)
@@ -19,7 +21,7 @@ local function acquire(handle, lease_id, command)
   for i = 1, #ids do
     local id, name = ids[i], names[i]
     ids[i], names[i] = nil, nil
-    if stored[i] or taken[name] then
+    if stored[i] or taken[name] or is_watched and is_watched(name) then
       left = left + 1
       ids[left], names[left] = id, name
     else
@@ -43,7 +45,7 @@ local function release(handle, lease_id, command)
   local names, n = execute('HMGET', requests_key, unpack(ids)), 0
   while names[n + 1] do
     local token, _, _, cutoff, notice, options, name = read(REQUEST, names[n + 1])
-    if token == 0 or cutoff > 0 or notice ~= '' or options ~= '' then break end
+    if token == 0 or cutoff > 0 or notice ~= '' or options ~= '' or is_watched and is_watched(name) then break end
     n = n + 1
     names[n] = name
   end

@@ -19,7 +19,7 @@ end
 -- `from` and `to` are the times between which the caller's entry on the roster needs no writing.
 function steady.holds(fingerprint, from, to)
   return now >= from and now < to and tokens.load() and tokens.last >= input.lastToken
-    and steady.fingerprint() == fingerprint and call.watched_until <= now
+    and steady.fingerprint() == fingerprint
 end
 
 return steady
