@@ -42,6 +42,7 @@ const (
 	reasonTimedOut    = "WAIT_TIMED_OUT"
 	reasonLost        = "LOCK_LOST"
 	reasonDropped     = "STREAM_DROPPED"
+	reasonExpired     = "LEASE_EXPIRED"
 	reasonRecovering  = "RECOVERING"
 	reasonNoRedis     = "STORE_UNAVAILABLE"
 	reasonOtherStore  = "STORE_MISMATCH"

@@ -15,9 +15,6 @@ import (
 	"tenure.example/tenure/internal/gen"
 )
 
-// linger is how long an idle lease lasts. The next acquire starts it again.
-const linger = 250 * time.Millisecond
-
 const notRenewed = "its lease could not be renewed in time"
 
 // lease is all that one client holds and awaits. It is the truth that each new stream restates to the coordinator.
@@ -65,7 +62,7 @@ func newLease(env environment, endpoints *endpoints, config Config, events *even
 	l.link = link{lease: l, endpoints: endpoints, random: env.random, retryTimer: l.newTimer(l.link.attempt)}
 	l.link.lookupTimer = l.newTimer(l.link.open)
 	l.link.stallTimer = l.newTimer(func() { l.failed(l.link.stallError) })
-	l.lingerTimer = l.newTimer(l.restIfIdle)
+	l.lingerTimer = l.newTimer(l.endLinger)
 	l.pulseTimer = l.newTimer(l.beat)
 	l.changed.L = &l.mu
 	return l
@@ -88,6 +85,7 @@ func (l *lease) submit(r *request) error {
 	if l.closed {
 		return closedError()
 	}
+	l.abandonIfStale()
 	for r.id == 0 || l.requests[r.id] != nil {
 		l.lastSerial++
 		r.serial, r.id = l.lastSerial, uint32(l.lastSerial)
@@ -259,19 +257,4 @@ func (l *lease) forget(r *request) {
 	delete(l.requests, r.id)
 	r.endRelease()
 	l.lingerIfIdle()
-}
-
-func (l *lease) lingerIfIdle() {
-	if len(l.requests) == 0 {
-		l.lingerTimer.set(linger)
-	}
-}
-
-func (l *lease) restIfIdle() {
-	if len(l.requests) == 0 {
-		l.deadline.clear()
-		l.pulse = pulse{}
-		l.pulseTimer.stop()
-		l.link.rest()
-	}
 }

@@ -81,6 +81,20 @@ func (k *link) resume() {
 	}
 }
 
+// abandon gives up an idle stream, and keeps its connection for the next.
+func (k *link) abandon() {
+	if k.current != nil && k.current.idle {
+		k.keepSpare(k.current.endpoint)
+		k.lapse()
+	}
+}
+
+func (k *link) lapse() {
+	k.current.cancel()
+	k.current = nil
+	k.lease.lapsed()
+}
+
 // rest ends the lease.
 func (k *link) rest() {
 	k.retryTimer.stop()
@@ -128,6 +142,10 @@ func (k *link) silent(s *stream, err *Error) {
 	if s != k.current {
 		return
 	}
+	if s.idle && k.lease.idle() {
+		k.lapse()
+		return
+	}
 	if k.silentSince.IsZero() {
 		k.silentSince = k.lease.now().monotonic.Add(-s.patience)
 	}
@@ -139,6 +157,14 @@ func (k *link) silent(s *stream, err *Error) {
 }
 
 func (k *link) ended(s *stream, err *Error) {
+	if s == k.current && s.idle {
+		// An expiry comes of a pause of this process, and says nothing against the connection.
+		if err.Reason == reasonExpired {
+			k.keepSpare(s.endpoint)
+		}
+		k.lapse()
+		return
+	}
 	s.cancel()
 	k.cancelOlder(func(older *stream) bool { return older == s })
 	if s.opened && (err.Reason == reasonUnreachable || err.Reason == reasonDropped) {
@@ -170,7 +196,8 @@ func (k *link) unanswered() []*stream {
 
 func (k *link) retry(s *stream, err *Error, silent bool) {
 	k.current, k.trouble = nil, err
-	if s.opened {
+	// The first request on an idle stream counts as an attempt.
+	if s.opened && !s.idle {
 		k.retryTimer.set(0)
 		k.lease.interrupted(err)
 		return

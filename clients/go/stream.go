@@ -33,6 +33,8 @@ type stream struct {
 	detached  bool
 	cancelled bool
 	endCall   context.CancelFunc
+	// idle says that it has answered no request since the lease was last idle, so its failure is no news to the user.
+	idle bool
 
 	outbox  []*gen.LeaseRequest
 	hasMail chan struct{}
@@ -178,7 +180,9 @@ func (s *stream) receive(frame *gen.LeaseResponse) {
 	if answered := len(s.unanswered) - int(s.keepAlives-frame.Renewed); answered > 0 && frame.Renewed <= s.keepAlives {
 		renewedAt, s.unanswered = s.unanswered[answered-1], s.unanswered[answered:]
 	}
-	s.answersOwed -= len(frame.Queued) + len(frame.Granted) + len(frame.Refused) + len(frame.Released)
+	answers := len(frame.Queued) + len(frame.Granted) + len(frame.Refused) + len(frame.Released)
+	s.idle = s.idle && answers == 0
+	s.answersOwed -= answers
 	if s.answersOwed < 0 || frame.Opened != nil || frame.Renewed > 0 {
 		s.answersOwed = 0
 	}

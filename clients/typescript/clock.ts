@@ -20,6 +20,7 @@ export interface Timer {
   refresh(): void;
   /** It will not keep the process alive. */
   unref(): Timer;
+  ref(): Timer;
 }
 
 /** What a lease needs of time. */

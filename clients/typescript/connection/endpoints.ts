@@ -9,6 +9,7 @@ import type { ConnectOptions } from "../options.js";
 import { AddressBook, splitAddress, Turns } from "./addresses.js";
 import { stallLimitMs } from "./round.js";
 import { authorizationFor, Security } from "./security.js";
+import { Sockets } from "./sockets.js";
 import { StoreCheck } from "./store-check.js";
 import type { Connection, LeaseCall, Transport } from "./transport.js";
 
@@ -38,6 +39,7 @@ export class Endpoint implements Connection {
     readonly security: Security,
     readonly storeCheck: StoreCheck,
     metadata: Metadata,
+    private readonly sockets: Sockets,
   ) {
     this.#metadata = metadata;
   }
@@ -52,6 +54,10 @@ export class Endpoint implements Connection {
 
   leave(user: object): void {
     if (this.#users.delete(user) && this.#users.size === 0) this.channel.close();
+  }
+
+  unref(): void {
+    this.sockets.unref();
   }
 
   openLease(onFrame: (frame: LeaseResponse) => void, onEnd: (error: TenureError, ok: boolean) => void): LeaseCall {
@@ -107,8 +113,9 @@ export class Endpoints implements Transport {
     const to = ip ?? host;
     const target = isIPv4(to) ? `ipv4:${to}:${port}` : isIPv6(to) ? `ipv6:[${to}]:${port}` : `dns:${authority}`;
     const named = ip && { "grpc.default_authority": authority };
-    const channel = new Channel(target, credentials, { ...CHANNEL_OPTIONS, ...named, ...options });
-    return new Endpoint(address, channel, this.#security, this.storeCheck, this.#metadata);
+    const sockets = new Sockets(credentials);
+    const channel = new Channel(target, sockets, { ...CHANNEL_OPTIONS, ...named, ...options });
+    return new Endpoint(address, channel, this.#security, this.storeCheck, this.#metadata, sockets);
   }
 
   /** What to wait for before `shared`, if that would dial a name. */

@@ -23,12 +23,16 @@ export interface LinkListener {
   remainingMs(): number;
   /** The TTL in force, or else the one asked for. */
   ttlMs(): number | undefined;
+  /** Whether the lease has any request. */
+  wanted(): boolean;
   buildOpen(streamNumber: number): LeaseRequest_Open;
   /** Of a frame that is not `current`, only a renewal or a loss counts: a later open may overrule the rest. */
   frame(frame: LeaseResponse, renewedAt: Moment | undefined, current: boolean): void;
   /** The stream ended in a way that the coordinator may take for a drop. */
   broke(): void;
   interrupted(error: TenureError): void;
+  /** An idle stream is gone. That is no outage, and the link opens no other until `connect`. */
+  lapsed(): void;
   /** Nobody has answered for a round, but it is too soon to say that nobody will. */
   unanswered(error: TenureError): void;
   /** Every address has been tried in vain. The link goes on trying until `disconnect`. */
@@ -71,7 +75,22 @@ export class Link implements StreamListener {
   }
 
   connect(): void {
+    this.#current?.keepProcessAlive(true);
     if (!this.#current && !this.#retryTimer) this.#attempt();
+  }
+
+  /** Nothing is wanted until the next `connect`. An open stream stays, but lets the process exit. */
+  idle(): void {
+    if (!this.#current?.opened) return;
+    this.#current.idle = true;
+    this.#current.keepProcessAlive(false);
+  }
+
+  /** Gives up an idle stream, and keeps its connection for the next. */
+  abandon(): void {
+    if (!this.#current?.idle) return;
+    this.#keepSpare(this.#current.connection);
+    this.#lapse(this.#current);
   }
 
   send(frame: LeaseRequest): void {
@@ -124,6 +143,10 @@ export class Link implements StreamListener {
 
   silent(stream: Stream, error: TenureError, silentMs: number): void {
     if (stream !== this.#current) return;
+    if (stream.idle && !this.listener.wanted()) {
+      this.#lapse(stream);
+      return;
+    }
     this.#silentSince ??= this.runtime.clock.monotonic() - silentMs;
     this.#older.push(stream);
     const unanswered = this.#older.filter((older) => !older.opened);
@@ -132,11 +155,23 @@ export class Link implements StreamListener {
   }
 
   ended(stream: Stream, error: TenureError): void {
+    if (stream === this.#current && stream.idle) {
+      // An expiry comes of a pause of this process, and says nothing against the connection.
+      if (error.reason === "LEASE_EXPIRED") this.#keepSpare(stream.connection);
+      this.#lapse(stream);
+      return;
+    }
     this.#forget(stream);
     if (stream.opened && (error.reason === "UNREACHABLE" || error.reason === "STREAM_DROPPED")) this.listener.broke();
     if (stream !== this.#current) return;
     if (stream === this.#onIdleConnection && !stream.opened && error.reason === "UNREACHABLE") this.#redial();
     else this.#retry(stream, error, false);
+  }
+
+  #lapse(stream: Stream): void {
+    stream.cancel();
+    this.#current = undefined;
+    this.listener.lapsed();
   }
 
   #forget(stream: Stream): void {
@@ -162,10 +197,12 @@ export class Link implements StreamListener {
     const round = this.#round;
     this.#current = undefined;
     this.outage = error;
-    const roundOver = !stream.opened && round.fail(stream.connection.address, error, silent, addresses.current);
+    // The first request on an idle stream counts as an attempt.
+    const interrupted = stream.opened && !stream.idle;
+    const roundOver = !interrupted && round.fail(stream.connection.address, error, silent, addresses.current);
     if (roundOver) this.#rounds++;
     this.#retryTimer = this.runtime.clock.setTimeout(() => this.#attempt(), roundOver ? this.#backoffMs(error) : 0);
-    if (stream.opened) this.listener.interrupted(error);
+    if (interrupted) this.listener.interrupted(error);
     else if (roundOver) this.#endRound(round.error as TenureError, round.mayBeStall);
     // Or each further IP of a name would add to the overrun of a timed wait.
     else if (silent && round.failures >= addresses.given.length) this.listener.unanswered(error);

@@ -25,6 +25,8 @@ export interface StreamListener {
 export class Stream {
   readonly number: number;
   opened = false;
+  /** It has answered no request since the lease was last idle, so its failure is no news to the user. */
+  idle = false;
   readonly #call: LeaseCall;
   readonly #openSentAt: Moment;
   readonly #unanswered = new Map<number, Moment>();
@@ -64,6 +66,12 @@ export class Stream {
     this.#call.write(frame);
   }
 
+  /** Once the stream is open, its keepalive timer is all that can keep the process alive. */
+  keepProcessAlive(on: boolean): void {
+    if (on) this.#keepAliveTimer?.ref();
+    else this.#keepAliveTimer?.unref();
+  }
+
   keepAlive(): void {
     const sentAt = this.clock.now();
     this.send({ ...EMPTY_FRAME, keepAlive: ++this.#keepAlives });
@@ -94,6 +102,7 @@ export class Stream {
     let renewedAt = this.#unanswered.get(frame.renewed);
     for (const number of this.#unanswered.keys()) if (number <= frame.renewed) this.#unanswered.delete(number);
     const answers = frame.queued.length + frame.granted.length + frame.refused.length + frame.released.length;
+    if (answers > 0) this.idle = false;
     this.#answersOwed = frame.opened || frame.renewed ? 0 : Math.max(0, this.#answersOwed - answers);
     if (frame.opened) {
       renewedAt = this.#openSentAt;
@@ -107,6 +116,8 @@ export class Stream {
     this.opened = true;
     this.clock.clearTimer(this.#silenceTimer);
     this.#silenceTimer = this.#watchSilence(Math.min(Math.max(intervalMs / 2, MIN_SILENCE_MS), MAX_SILENCE_MS));
+    this.#silenceTimer.unref();
+    this.connection.unref();
     this.#keepAliveTimer = this.clock.setInterval(() => this.keepAlive(), intervalMs);
     // The first one confirms the resume.
     this.keepAlive();

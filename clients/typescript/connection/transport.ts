@@ -14,6 +14,8 @@ export interface Connection {
   readonly ageMs: number;
   join(user: object): void;
   leave(user: object): void;
+  /** The calls that are open now will not keep the process alive. */
+  unref(): void;
   /** `onEnd` is called once, even after a cancel. `ok` says that the coordinator ended the call with that status. */
   openLease(onFrame: (frame: LeaseResponse) => void, onEnd: (error: TenureError, ok: boolean) => void): LeaseCall;
 }

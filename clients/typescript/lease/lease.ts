@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { hostname } from "node:os";
 import { fromDuration, toDuration } from "../../../proto/typescript/duration.js";
 import type { LeaseRequest_Open, LeaseResponse } from "../../../proto/typescript/gen/tenure/v1/lock.js";
-import type { Clock, Moment, Timer } from "../clock.js";
+import type { Clock, Moment } from "../clock.js";
 import { Link, type LinkListener } from "../connection/link.js";
 import { ClientClosedError, type TenureError, UnavailableError } from "../errors.js";
 import type { AcquireOptions, ConnectOptions } from "../options.js";
@@ -10,11 +10,9 @@ import type { Runtime } from "../runtime.js";
 import { applyGranted, applyQueued, applyRefused, applyRevoked } from "./answers.js";
 import { Deadline } from "./deadline.js";
 import type { Grant, GrantHost } from "./grant.js";
+import { Linger } from "./linger.js";
 import { Pulse } from "./pulse.js";
 import { RequestTable } from "./request-table.js";
-
-/** An open stream keeps the process alive, so an idle lease ends after this long. The next acquire starts it again. */
-const LINGER_MS = 250;
 
 export interface LeaseObserver {
   connected(): void;
@@ -33,7 +31,7 @@ export class Lease implements LinkListener, GrantHost {
   readonly #pulse: Pulse;
   readonly #link: Link;
   readonly #requests: RequestTable;
-  #lingerTimer: Timer | undefined;
+  readonly #linger: Linger;
   #state: "open" | "closing" | "closed" = "open";
 
   constructor(
@@ -52,18 +50,20 @@ export class Lease implements LinkListener, GrantHost {
       },
     );
     this.#link = new Link(runtime, this);
+    this.#linger = new Linger(this.#clock, () => this.#endLinger());
     this.#requests = new RequestTable(this.#clock, this.#link, this.deadline, () => this.#lingerIfIdle());
   }
 
   /** Opens a stream with no requests, to learn whether anyone answers. */
   probe(): void {
-    this.#link.connect();
+    if (!this.#link.ready) this.#link.connect();
   }
 
   acquire(names: readonly string[], options: AcquireOptions): Promise<Grant> {
     return new Promise((resolve, reject) => {
       if (this.#state !== "open") throw new ClientClosedError();
       options.signal?.throwIfAborted();
+      if (this.#requests.empty) this.#abandonIfStale();
       this.#requests.add(names, options, resolve, reject);
       this.#link.connect();
     });
@@ -81,7 +81,7 @@ export class Lease implements LinkListener, GrantHost {
     this.#state = "closed";
     this.#requests.lose([...this.#requests.values()], "the client was closed");
     this.#requests.forgetReleases();
-    this.#clock.clearTimer(this.#lingerTimer);
+    this.#linger.stop();
     this.deadline.clear();
     this.#pulse.stop();
     await this.#link.close();
@@ -115,6 +115,10 @@ export class Lease implements LinkListener, GrantHost {
 
   ttlMs(): number | undefined {
     return this.terms?.ttlMs ?? this.options.ttlMs;
+  }
+
+  wanted(): boolean {
+    return !this.#requests.empty;
   }
 
   buildOpen(stream: number): LeaseRequest_Open {
@@ -171,6 +175,11 @@ export class Lease implements LinkListener, GrantHost {
     this.observer.disconnected(error);
   }
 
+  lapsed(): void {
+    this.#disconnect();
+    if (this.wanted()) this.#link.connect();
+  }
+
   unanswered(error: TenureError): void {
     this.#pulse.abandonConfirmations();
     for (const request of this.#requests.values()) {
@@ -208,8 +217,19 @@ export class Lease implements LinkListener, GrantHost {
 
   #lingerIfIdle(): void {
     if (!this.#requests.empty || this.#state === "closed") return;
-    this.#lingerTimer ??= this.#clock.setTimeout(() => this.#requests.empty && this.#disconnect(), LINGER_MS);
-    this.#lingerTimer.refresh();
+    this.#link.idle();
+    this.#linger.restart(this.#link.ready);
+  }
+
+  #endLinger(): void {
+    if (!this.#requests.empty) return;
+    this.#abandonIfStale();
+    this.#disconnect();
+  }
+
+  /** After a pause of this process the lease may be gone, and an open is the quickest way to a grant that counts. */
+  #abandonIfStale(): void {
+    if (this.deadline.remainingMs === 0 || this.vouchedMs <= 0) this.#link.abandon();
   }
 
   #disconnect(): void {

@@ -19,6 +19,7 @@ export class SteppedClock {
   setTimeout(callback, ms) {
     const timer = {
       callback,
+      ref: () => timer,
       unref: () => timer,
       refresh: () => {
         if (timer.cleared) return;

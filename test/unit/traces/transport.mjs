@@ -26,6 +26,7 @@ export class FakeTransport {
       },
       join() {},
       leave() {},
+      unref() {},
       openLease(onFrame, onEnd) {
         calls.push(new FakeCall(address, onFrame, onEnd));
         return calls.at(-1);

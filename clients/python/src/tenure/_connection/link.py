@@ -28,6 +28,9 @@ class LinkListener(Protocol):
     def remaining(self) -> float:
         """How long the lease has left."""
 
+    def wanted(self) -> bool:
+        """Whether the lease has any request."""
+
     def describe(self, stream: int) -> LeaseRequest.Open: ...
 
     def frame(self, frame: LeaseResponse, renewed_at: Moment | None, current: bool) -> None:
@@ -37,6 +40,9 @@ class LinkListener(Protocol):
         """The stream ended in a way that the coordinator may take for a drop."""
 
     def interrupted(self, error: TenureError) -> None: ...
+
+    def lapsed(self) -> None:
+        """An idle stream is gone. That is no outage, and the link opens no other until it is woken."""
 
     def unanswered(self, error: TenureError) -> None:
         """Nobody has answered for a round, but it is too soon to say that nobody will."""
@@ -84,6 +90,17 @@ class Link:
     def wake(self) -> None:
         if not self._current and not self._retry_timer:
             self._attempt()
+
+    def idle(self) -> None:
+        """Nothing is wanted. An open stream stays, for the next request."""
+        if self._current and self._current.opened:
+            self._current.idle = True
+
+    def abandon(self) -> None:
+        """Gives up an idle stream, and keeps its connection for the next."""
+        if self._current and self._current.idle:
+            self._keep_spare(self._current.endpoint)
+            self._lapse(self._current)
 
     def send(self, frame: LeaseRequest) -> None:
         if self._current:
@@ -144,15 +161,25 @@ class Link:
     def silent(self, stream: Stream, error: TenureError, seconds: float) -> None:
         if stream is not self._current:
             return
+        if stream.idle and not self._listener.wanted():
+            self._lapse(stream)
+            return
         if self._silent_since is None:
             self._silent_since = self._reactor.clock.monotonic() - seconds
         self._older.append(stream)
         unanswered = [older for older in self._older if not older.opened]
         if len(unanswered) > MAX_UNANSWERED_ATTEMPTS:
             self._forget(unanswered[0])
-        self._retry(stream.endpoint.address, error, opened=stream.opened, silent=True)
+        # The first request on an idle stream counts as an attempt.
+        self._retry(stream.endpoint.address, error, opened=stream.opened and not stream.idle, silent=True)
 
     def ended(self, stream: Stream, error: TenureError) -> None:
+        if stream is self._current and stream.idle:
+            # An expiry comes of a pause of this process, and says nothing against the connection.
+            if error.reason == "LEASE_EXPIRED":
+                self._keep_spare(stream.endpoint)
+            self._lapse(stream)
+            return
         if stream.opened and error.reason in ("UNREACHABLE", "STREAM_DROPPED"):
             self._listener.broke()
         self._forget(stream)
@@ -172,6 +199,11 @@ class Link:
         self._closing.remove(stream)
         while self._awaiting_rest and not self._closing:
             self._awaiting_rest.pop().set()
+
+    def _lapse(self, stream: Stream) -> None:
+        stream.cancel()
+        self._current = None
+        self._listener.lapsed()
 
     def _forget(self, stream: Stream) -> None:
         self._older = [older for older in self._older if older is not stream]

@@ -38,6 +38,8 @@ class Stream:
         listener: StreamListener,
     ) -> None:
         self.endpoint, self.number, self.opened = endpoint, opening.stream, False
+        # It has answered no request since the lease was last idle, so its failure is no news to the user.
+        self.idle = False
         self._reactor, self._clock, self._patience = reactor, reactor.clock, patience
         self._listener: StreamListener | None = listener
         self._on_closed: Callable[[bool], None] | None = None
@@ -104,6 +106,7 @@ class Stream:
             self._unanswered = {number: at for number, at in self._unanswered.items() if number > frame.renewed}
         opened = frame.HasField("opened")
         answers = len(frame.queued) + len(frame.granted) + len(frame.refused) + len(frame.released)
+        self.idle = self.idle and not answers
         self._answers_owed = 0 if opened or frame.renewed else max(0, self._answers_owed - answers)
         if opened:
             renewed_at = self._open_sent_at

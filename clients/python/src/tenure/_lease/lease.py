@@ -43,7 +43,7 @@ class Lease:
         self.liveness = Liveness(reactor, self._link.renew, self._expire)
         self._deadline, self._pulse = self.liveness.deadline, self.liveness.pulse
         self._outbox = Outbox(reactor, self._link)
-        self._linger = Linger(reactor, lambda: not self._requests and not self._closing, self._rest)
+        self._linger = Linger(reactor, self._link, self.liveness, lambda: not self._requests and not self._closing)
         self._last_id, self._closing = 0, False
 
     def probe(self) -> None:
@@ -56,6 +56,7 @@ class Lease:
             request.state = "releasing"
             request.refused(ClientClosedError())
             return
+        self._linger.abandon_if_stale()
         while not request.id or request.id in self._requests:
             request.id = self._last_id = self._last_id % LAST_REQUEST_ID + 1
         self._requests[request.id] = request
@@ -104,6 +105,7 @@ class Lease:
     def close(self, done: Flag) -> None:
         """Call it once every grant has been given back."""
         self._forget_releases()
+        self._linger.stop()
         self.liveness.stop()
         self._link.close(done)
 
@@ -114,10 +116,13 @@ class Lease:
             return
         for request in list(self._requests.values()):
             self._forget(request)
-        self._rest(done)
+        self._linger.rest(done)
 
     def remaining(self) -> float:
         return self._deadline.remaining
+
+    def wanted(self) -> bool:
+        return bool(self._requests)
 
     def describe(self, stream: int) -> LeaseRequest.Open:
         settings = self._settings
@@ -169,8 +174,13 @@ class Lease:
             if request.waiting and request.overdue:
                 self._give_up(request, error)
         if not self._requests:
-            self._rest()
+            self._linger.rest()
         self._report(error)
+
+    def lapsed(self) -> None:
+        self._linger.rest()
+        if self._requests:
+            self._link.wake()
 
     def unanswered(self, error: TenureError) -> None:
         self._pulse.abandon_proofs()
@@ -188,7 +198,7 @@ class Lease:
                 self._give_up(request, error)
         self.unanswered(error)
         if not self._requests:
-            self._rest()
+            self._linger.rest()
         self._report(error)
 
     def _queued(self, queued: LeaseResponse.Queued) -> None:
@@ -304,7 +314,3 @@ class Lease:
         if request.grant:
             request.grant.gone.set()
         self._linger.start_if_idle()
-
-    def _rest(self, done: Flag | None = None) -> None:
-        self.liveness.stop()
-        self._link.rest(done)

@@ -15,8 +15,14 @@ import tenure.v1.Lock.LeaseResponse;
  * All that one client holds and awaits: the truth that each new stream restates. Used on the loop.
  */
 final class Lease {
-  /** An idle lease ends after this long. The next request starts it again. */
-  private static final double LINGER_MS = 250;
+  /**
+   * How long an idle lease is kept for the next request. At the default TTL, the keepalives of this
+   * long cost about as much as closing the lease and opening it again.
+   */
+  private static final double LINGER_MS = 10_000;
+
+  /** A resume that is under way may still get through, and a recovery waits to hear of it. */
+  private static final double UNATTACHED_LINGER_MS = 250;
 
   final Loop loop;
   final Deadline deadline;
@@ -41,7 +47,7 @@ final class Lease {
   Lease(Loop loop, Transport transport, DoubleSupplier random, ClientBuilder settings) {
     this.loop = loop;
     deadline = new Deadline(loop, this::expire);
-    lingerAlarm = new Alarm(loop, this::restIfIdle);
+    lingerAlarm = new Alarm(loop, this::endLinger);
     link = new Link(loop, transport, random, this);
     pulse = new Pulse(loop, link::keepAlive);
     confirmations = new Confirmations(pulse, link);
@@ -61,6 +67,7 @@ final class Lease {
       request.refused(new ClientClosedException());
       return;
     }
+    abandonIfStale();
     do lastId++;
     while (lastId == 0 || requests.containsKey(lastId));
     request.id = lastId;
@@ -69,6 +76,10 @@ final class Lease {
     outbox.acquire(request);
     link.wake();
     pulse.start();
+  }
+
+  boolean wanted() {
+    return !requests.isEmpty();
   }
 
   boolean holdsAny(List<String> names) {
@@ -164,6 +175,12 @@ final class Lease {
     for (var request : all()) if (request.waiting() && request.overdue) request.giveUp(error);
     restIfIdle();
     events.disconnected(error);
+  }
+
+  /** An idle stream is gone, which is no outage. */
+  void lapsed() {
+    rest();
+    if (wanted()) link.wake();
   }
 
   /** Nobody has answered for a round, but it may be too soon to say that nobody will. */
@@ -287,11 +304,29 @@ final class Lease {
   }
 
   private void lingerIfIdle() {
-    if (requests.isEmpty() && !closed) lingerAlarm.set(LINGER_MS);
+    if (wanted() || closed) return;
+    link.idle();
+    lingerAlarm.set(link.ready() ? LINGER_MS : UNATTACHED_LINGER_MS);
+  }
+
+  private void endLinger() {
+    abandonIfStale();
+    restIfIdle();
+  }
+
+  /**
+   * After a pause of this process an idle lease may be gone, and an open is the quickest way to a
+   * grant that counts.
+   */
+  private void abandonIfStale() {
+    if (!wanted() && (deadline.remainingMs() == 0 || pulse.inDoubt())) link.abandon();
   }
 
   private void restIfIdle() {
-    if (!requests.isEmpty()) return;
+    if (!wanted()) rest();
+  }
+
+  private void rest() {
     deadline.clear();
     pulse.stop();
     confirmations.giveUp();

@@ -23,6 +23,10 @@ final class LeaseStream {
   final int number;
   final Endpoint endpoint;
   boolean opened;
+
+  /** It has answered no request since the lease was last idle, so its failure is no news. */
+  boolean idle;
+
   private final ClientCall<LeaseRequest, LeaseResponse> call;
   private final Moment openSentAt;
   private final NavigableMap<Integer, Moment> unanswered = new TreeMap<>();
@@ -89,6 +93,7 @@ final class LeaseStream {
             + frame.getGrantedCount()
             + frame.getRefusedCount()
             + frame.getReleasedCount();
+    if (answers > 0) idle = false;
     answersOwed =
         frame.hasOpened() || frame.getRenewed() > 0 ? 0 : Math.max(0, answersOwed - answers);
     if (frame.hasOpened()) {

@@ -85,6 +85,18 @@ final class Link {
       attempt();
   }
 
+  /** Nothing is wanted. An open stream stays, for the next request. */
+  void idle() {
+    if (ready()) current.idle = true;
+  }
+
+  /** Gives up an idle stream, and keeps its connection for the next. */
+  void abandon() {
+    if (current == null || !current.idle) return;
+    keepSpare(current.endpoint);
+    lapse();
+  }
+
   void send(LeaseRequest frame) {
     current.send(frame);
   }
@@ -158,6 +170,10 @@ final class Link {
   /** An answer is overdue. The stream stays open, and may yet answer. */
   void silent(LeaseStream stream, TenureException error, double silentMs) {
     if (stream != current) return;
+    if (stream.idle && !lease.wanted()) {
+      lapse();
+      return;
+    }
     if (silentSince == null) silentSince = loop.monotonicMs() - silentMs;
     older.add(stream);
     var unanswered = older.stream().filter(each -> !each.opened).toList();
@@ -166,6 +182,12 @@ final class Link {
   }
 
   void ended(LeaseStream stream, TenureException error) {
+    if (stream == current && stream.idle) {
+      // An expiry comes of a pause of this process, and says nothing against the connection.
+      if (error.reason() == Reason.LEASE_EXPIRED) keepSpare(stream.endpoint);
+      lapse();
+      return;
+    }
     forget(stream);
     if (stream.opened
         && (error.reason() == Reason.UNREACHABLE || error.reason() == Reason.STREAM_DROPPED))
@@ -178,6 +200,12 @@ final class Link {
     } else {
       retry(stream, error, false);
     }
+  }
+
+  private void lapse() {
+    current.cancel();
+    current = null;
+    lease.lapsed();
   }
 
   private void forgetFailures() {
@@ -197,11 +225,13 @@ final class Link {
     current = null;
     trouble = error;
     var addresses = transport.addresses();
+    // The first request on an idle stream counts as an attempt.
+    boolean interrupted = stream.opened && !stream.idle;
     boolean roundOver =
-        !stream.opened && round.fail(stream.endpoint.address, error, silent, addresses.current);
+        !interrupted && round.fail(stream.endpoint.address, error, silent, addresses.current);
     if (roundOver) rounds++;
     retryAlarm.set(roundOver ? backoffMs(error) : 0);
-    if (stream.opened) lease.interrupted(error);
+    if (interrupted) lease.interrupted(error);
     else if (roundOver) endRound();
     // Or each further IP of a name would add to the overrun of a timed wait.
     else if (silent && round.failures >= addresses.given.size()) lease.unanswered(error);
