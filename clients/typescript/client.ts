@@ -53,6 +53,7 @@ import { Tracing } from "./tracing.js";
 import { type WatchOptions, type WatchTarget, watch } from "./watch.js";
 
 const CLOSE_TIMEOUT_MS = 10_000;
+const NO_OPTIONS: AcquireOptions = Object.freeze({});
 
 export interface ClientEvents {
   /** A coordinator has opened or resumed the lease. */
@@ -144,8 +145,13 @@ export class Client extends EventEmitter<ClientEvents> implements AsyncDisposabl
   }
 
   /** Waits for the lock. The caller must release it, by `await using` or `release`. */
-  async acquire(name: Names, options: AcquireOptions = {}): Promise<Lock> {
-    return await this.#acquire(checked(name, options), options);
+  acquire(name: Names, options: AcquireOptions = NO_OPTIONS): Promise<Lock> {
+    // Not async: a second promise for each lock shows in the client's CPU time.
+    try {
+      return this.#acquire(checked(name, options), options);
+    } catch (error) {
+      return Promise.reject(error);
+    }
   }
 
   /** Resolves with null if the lock is held. Rejects with `UnavailableError` if nobody can tell. */
@@ -266,8 +272,9 @@ export class Client extends EventEmitter<ClientEvents> implements AsyncDisposabl
   }
 
   #acquire(names: string[], options: AcquireOptions): Promise<Grant> {
-    const request = () => this.#request(names, options);
-    const grant = this.#tracing ? this.#tracing.acquire(names, request) : request();
+    const grant = this.#tracing
+      ? this.#tracing.acquire(names, () => this.#request(names, options))
+      : this.#request(names, options);
     if (!options.waitMs || !scopeHolding(this.#lease, names)) return grant;
     return grant.catch((error) => {
       if (error instanceof WaitTimeoutError)
@@ -278,10 +285,10 @@ export class Client extends EventEmitter<ClientEvents> implements AsyncDisposabl
   }
 
   #request(names: string[], options: AcquireOptions): Promise<Grant> {
-    const acquire = () => this.#lease.acquire(names, options);
     // A wait outlasts the refusal of a client that has not found its store yet, and a try would not.
     const check = options.waitMs === 0 && this.#calls.endpoints.storeCheck.pending();
-    return check ? unlessAborted([options.signal], check).then(acquire) : acquire();
+    if (!check) return this.#lease.acquire(names, options);
+    return unlessAborted([options.signal], check).then(() => this.#lease.acquire(names, options));
   }
 }
 

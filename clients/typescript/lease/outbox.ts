@@ -8,14 +8,14 @@ export const FRAME_COMMANDS = 128;
 
 /** Gathers the acquires and releases of one turn of the event loop into frames. */
 export class Outbox {
-  #acquires = new Set<Request>();
+  #acquires: Request[] = [];
   #releases: number[] = [];
   #scheduled = false;
 
   constructor(private readonly link: Link) {}
 
   acquire(request: Request): void {
-    this.#acquires.add(request);
+    this.#acquires.push(request);
     this.#schedule();
   }
 
@@ -31,13 +31,21 @@ export class Outbox {
   }
 
   #flush(): void {
-    const acquires = [...this.#acquires].filter((request) => request.state === "unsent");
+    const queued = this.#acquires;
     const releases = this.#releases;
-    this.#acquires = new Set();
+    this.#acquires = [];
     this.#releases = [];
     this.#scheduled = false;
     // The next stream's open, and what follows its answer, make up for anything not sent here.
     if (!this.link.ready) return;
+
+    const acquires: Request[] = [];
+    for (const request of queued) {
+      // Marked at once, since a request can be here twice.
+      if (request.state !== "unsent") continue;
+      request.state = "sent";
+      acquires.push(request);
+    }
 
     // Releases go first, so that a try which follows one finds the lock free.
     while (acquires.length + releases.length > 0) {
@@ -45,7 +53,6 @@ export class Outbox {
       let [count, room] = [0, FRAME_COMMANDS - frameReleases.length];
       for (let next = acquires[0]; next && next.frameCost <= room; next = acquires[++count]) room -= next.frameCost;
       const frameAcquires = acquires.splice(0, count);
-      for (const request of frameAcquires) request.state = "sent";
       this.link.send({ ...EMPTY_FRAME, releases: frameReleases, acquires: frameAcquires.map((each) => each.toWire()) });
     }
   }
