@@ -242,6 +242,22 @@ conformance({ ttlMs: TTL, atOnce: 6 }, (test) => {
     expect(errors.map(({ message }) => message).join()).not.toContain("hunter2");
   });
 
+  test("a timeout names this client as the holder only while it is", async (scene, sdk) => {
+    const [client, rival] = [await sdk.connect(), await scene.client()];
+    const blamesItself = async (name) => {
+      const request = client.request(name, { waitMs: 1 });
+      expect(await request.kind).toBe("timeout");
+      return request.outcome.error.message.includes("same client");
+    };
+    await rival.acquire("theirs");
+    expect(await blamesItself("theirs")).toBe(false);
+    const lock = await client.acquire(["m", "n"]);
+    expect(await blamesItself("n")).toBe(true);
+    await lock.release();
+    await rival.acquire("n");
+    expect(await blamesItself("n")).toBe(false);
+  });
+
   test("a process takes its settings from variables, ignores a proxy's, and exits once it holds nothing", async (scene, sdk) => {
     const proxy = await scene.relay();
     proxy.refuse();

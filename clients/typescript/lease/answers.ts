@@ -20,7 +20,7 @@ export function applyQueued(requests: RequestTable, queued: LeaseResponse_Queued
 
 export function applyGranted(requests: RequestTable, { id, token }: LeaseResponse_Granted, lease: GrantHost): void {
   const request = requests.stillWaiting(id);
-  request?.granted(new Grant(lease, id, request.names, token, request.options));
+  if (request) requests.granted(request, new Grant(lease, id, request.names, token, request.options));
 }
 
 /** On a stream that is not `current`, only a loss counts. */

@@ -17,6 +17,8 @@ export class RequestTable implements RequestHost {
   readonly #outbox: Outbox;
   #requests = new Map<number, Request>();
   #lastId = 0;
+  /** Made when a wait times out, and kept while the grants stay the same, so that a crowd of waits shares one search. */
+  #heldNames: Set<string> | undefined;
 
   constructor(
     readonly clock: Clock,
@@ -57,9 +59,13 @@ export class RequestTable implements RequestHost {
   }
 
   holdsAny(names: readonly string[]): boolean {
-    for (const request of this.#requests.values())
-      if (request.state === "held" && request.names.some((name) => names.includes(name))) return true;
-    return false;
+    this.#heldNames ??= new Set([...this.values()].flatMap((each) => (each.state === "held" ? each.names : [])));
+    return names.some((name) => this.#heldNames?.has(name));
+  }
+
+  granted(request: Request, grant: Grant): void {
+    this.#heldNames = undefined;
+    request.granted(grant);
   }
 
   outage(): TenureError | undefined {
@@ -69,7 +75,7 @@ export class RequestTable implements RequestHost {
   withdraw(request: Request): void {
     // With no lease left, and no stream that could renew it, there is nothing to tell anyone.
     const unknown = request.state === "unsent" || (this.#link.outage && this.deadline.remainingMs === 0);
-    request.state = "releasing";
+    this.#letGo(request);
     if (unknown) this.forget(request);
     else this.#outbox.release(request.id);
   }
@@ -122,16 +128,21 @@ export class RequestTable implements RequestHost {
 
   forget(request: Request | undefined): void {
     if (!request) return;
-    request.state = "releasing";
+    this.#letGo(request);
     this.#requests.delete(request.id);
     request.onReleased?.();
     if (this.empty) this.onEmpty();
   }
 
+  #letGo(request: Request): void {
+    if (request.state === "held") this.#heldNames = undefined;
+    request.state = "releasing";
+  }
+
   /** A grant whose time is up may have passed on, and restoring it in a recovery could oust its successor. */
   #leaveOut(request: Request, grant: Grant): void {
     grant.markLost(lossOf(request, "its lease could not be renewed in time"));
-    request.state = "releasing";
+    this.#letGo(request);
     // Not at once, since the link is in the middle of opening a stream.
     queueMicrotask(() => grant.announceLoss());
   }

@@ -1,12 +1,13 @@
 package tenure;
 
 import java.time.Duration;
-import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.DoubleSupplier;
+import java.util.stream.Collectors;
 import tenure.Request.State;
 import tenure.v1.Lock.LeaseRequest;
 import tenure.v1.Lock.LeaseResponse;
@@ -42,6 +43,9 @@ final class Lease {
   private final Events events;
   private final Alarm lingerAlarm;
   private int lastId;
+
+  /** Null until a wait times out, and again when the grants change: a crowd shares one search. */
+  private Set<String> heldNames;
 
   /** {@code random} gives numbers from 0 up to 1. */
   Lease(Loop loop, Transport transport, DoubleSupplier random, ClientBuilder settings) {
@@ -83,8 +87,11 @@ final class Lease {
   }
 
   boolean holdsAny(List<String> names) {
-    return requests.values().stream()
-        .anyMatch(each -> each.state == State.HELD && !Collections.disjoint(each.names, names));
+    if (heldNames == null) {
+      var held = requests.values().stream().filter(each -> each.state == State.HELD);
+      heldNames = held.flatMap(each -> each.names.stream()).collect(Collectors.toSet());
+    }
+    return names.stream().anyMatch(heldNames::contains);
   }
 
   /** Ends every wait, and tells every holder that it has this long to stop. Returns the holders. */
@@ -110,6 +117,7 @@ final class Lease {
     // With no lease left, and no stream that could renew it, there is nothing to tell anyone.
     boolean unknown =
         request.state == State.UNSENT || (link.trouble != null && deadline.remainingMs() == 0);
+    if (request.state == State.HELD) heldNames = null;
     request.state = State.RELEASING;
     request.withdrawn.complete(null);
     if (unknown) forget(request);
@@ -229,6 +237,7 @@ final class Lease {
       link.resume();
       return;
     }
+    heldNames = null;
     for (var grant : grants) {
       var request = stillWaiting(grant.getId());
       if (request != null) request.granted(grant.getToken());
