@@ -14,7 +14,9 @@ if (!existsSync(join(import.meta.dirname, "node_modules"))) {
 }
 const { Rig } = await import("./rig.mjs");
 const modules = await Promise.all(
-  ["locks", "sparse", "scale", "sdks", "jobs", "rules", "outages", "recovery"].map((file) => import(`./measures/${file}.mjs`)),
+  ["locks", "sparse", "scale", "sdks", "jobs", "rules", "outages", "recovery"].map(
+    (file) => import(`./measures/${file}.mjs`),
+  ),
 );
 const measures = Object.assign({}, ...modules);
 const COMPARISONS = ["throughput", "serial", "contention"];

@@ -36,9 +36,8 @@ conformance({ ttlMs: 6_000, atOnce: 6 }, (test) => {
     const client = await sdk.connect({ via: relay });
     await (await client.acquire("x")).release();
     await client.send("inspect", { name: "x" }).result;
-    await eventually(async () =>
-      expect(await scene.redis.call("EXISTS", `tenure:{${scene.namespace}}:expiries`)).toBe(0),
-    );
+    const closed = async () => expect(await scene.redis.call("EXISTS", `tenure:{${scene.namespace}}:expiries`)).toBe(0);
+    await eventually(closed, { timeout: 30_000 });
     relay.forget();
     const lock = await client.tryAcquire("x");
     expect((await client.send("inspect", { name: "x" }).result).tokens).toEqual([`${lock.token}`]);

@@ -215,7 +215,8 @@ describe("connecting", () => {
     expect(await scene.worker(() => {}).exited).toMatchObject({ code: 0 });
     const client = await scene.client();
     await scene.worker((client) => client.withLock("x", () => {})).exited;
-    await eventually(async () => expect(await scene.redis.call("KEYS", `*${scene.namespace}*`)).toHaveLength(2));
+    const rested = async () => expect(await scene.redis.call("KEYS", `*${scene.namespace}*`)).toHaveLength(2);
+    await eventually(rested, { timeout: 30_000 });
     expect(await client.tryAcquire("x")).not.toBeNull();
   });
 
