@@ -24,6 +24,8 @@ conformance({ ttlMs: 3_000, atOnce: 4 }, (test) => {
       const coordinator = await scene.startCoordinator();
       const relay = await scene.relay(coordinator);
       const client = await idleClient(sdk, { via: relay });
+      // A coordinator that joined only after the kill would wait for the dead one.
+      await (await scene.client()).withLock("joined", () => {});
       relay.targetPort = scene.coordinator.port;
       coordinator.process.signal(signal);
       expect((await coordinator.process.exited).code).toBe(signal === "SIGTERM" ? 0 : null);
