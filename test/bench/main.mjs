@@ -14,7 +14,7 @@ if (!existsSync(join(import.meta.dirname, "node_modules"))) {
 }
 const { Rig } = await import("./rig.mjs");
 const modules = await Promise.all(
-  ["locks", "replicated", "namespaces", "scale", "sdks", "jobs", "idle", "rules", "outages", "recovery"].map(
+  ["locks", "replicated", "namespaces", "scale", "sdks", "jobs", "idle", "sparse", "rules", "outages", "recovery"].map(
     (file) => import(`./measures/${file}.mjs`),
   ),
 );

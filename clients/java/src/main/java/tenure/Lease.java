@@ -1,12 +1,13 @@
 package tenure;
 
 import java.time.Duration;
-import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.DoubleSupplier;
+import java.util.stream.Collectors;
 import tenure.Request.State;
 import tenure.v1.Lock.LeaseRequest;
 import tenure.v1.Lock.LeaseResponse;
@@ -15,8 +16,14 @@ import tenure.v1.Lock.LeaseResponse;
  * All that one client holds and awaits: the truth that each new stream restates. Used on the loop.
  */
 final class Lease {
-  /** An idle lease ends after this long. The next request starts it again. */
-  private static final double LINGER_MS = 250;
+  /**
+   * How long an idle lease is kept for the next request. At the default TTL, the keepalives of this
+   * long cost about as much as closing the lease and opening it again.
+   */
+  private static final double LINGER_MS = 10_000;
+
+  /** A resume that is under way may still get through, and a recovery waits to hear of it. */
+  private static final double UNATTACHED_LINGER_MS = 250;
 
   final Loop loop;
   final Deadline deadline;
@@ -37,11 +44,14 @@ final class Lease {
   private final Alarm lingerAlarm;
   private int lastId;
 
+  /** Null until a wait times out, and again when the grants change: a crowd shares one search. */
+  private Set<String> heldNames;
+
   /** {@code random} gives numbers from 0 up to 1. */
   Lease(Loop loop, Transport transport, DoubleSupplier random, ClientBuilder settings) {
     this.loop = loop;
     deadline = new Deadline(loop, this::expire);
-    lingerAlarm = new Alarm(loop, this::restIfIdle);
+    lingerAlarm = new Alarm(loop, this::endLinger);
     link = new Link(loop, transport, random, this);
     pulse = new Pulse(loop, link::keepAlive);
     confirmations = new Confirmations(pulse, link);
@@ -61,6 +71,7 @@ final class Lease {
       request.refused(new ClientClosedException());
       return;
     }
+    abandonIfStale();
     do lastId++;
     while (lastId == 0 || requests.containsKey(lastId));
     request.id = lastId;
@@ -71,9 +82,16 @@ final class Lease {
     pulse.start();
   }
 
+  boolean wanted() {
+    return !requests.isEmpty();
+  }
+
   boolean holdsAny(List<String> names) {
-    return requests.values().stream()
-        .anyMatch(each -> each.state == State.HELD && !Collections.disjoint(each.names, names));
+    if (heldNames == null) {
+      var held = requests.values().stream().filter(each -> each.state == State.HELD);
+      heldNames = held.flatMap(each -> each.names.stream()).collect(Collectors.toSet());
+    }
+    return names.stream().anyMatch(heldNames::contains);
   }
 
   /** Ends every wait, and tells every holder that it has this long to stop. Returns the holders. */
@@ -99,6 +117,7 @@ final class Lease {
     // With no lease left, and no stream that could renew it, there is nothing to tell anyone.
     boolean unknown =
         request.state == State.UNSENT || (link.trouble != null && deadline.remainingMs() == 0);
+    if (request.state == State.HELD) heldNames = null;
     request.state = State.RELEASING;
     request.withdrawn.complete(null);
     if (unknown) forget(request);
@@ -166,6 +185,12 @@ final class Lease {
     events.disconnected(error);
   }
 
+  /** An idle stream is gone, which is no outage. */
+  void lapsed() {
+    rest();
+    if (wanted()) link.wake();
+  }
+
   /** Nobody has answered for a round, but it may be too soon to say that nobody will. */
   void unanswered(TenureException error) {
     for (var request : all()) {
@@ -212,6 +237,7 @@ final class Lease {
       link.resume();
       return;
     }
+    heldNames = null;
     for (var grant : grants) {
       var request = stillWaiting(grant.getId());
       if (request != null) request.granted(grant.getToken());
@@ -287,11 +313,29 @@ final class Lease {
   }
 
   private void lingerIfIdle() {
-    if (requests.isEmpty() && !closed) lingerAlarm.set(LINGER_MS);
+    if (wanted() || closed) return;
+    link.idle();
+    lingerAlarm.set(link.ready() ? LINGER_MS : UNATTACHED_LINGER_MS);
+  }
+
+  private void endLinger() {
+    abandonIfStale();
+    restIfIdle();
+  }
+
+  /**
+   * After a pause of this process an idle lease may be gone, and an open is the quickest way to a
+   * grant that counts.
+   */
+  private void abandonIfStale() {
+    if (!wanted() && (deadline.remainingMs() == 0 || pulse.inDoubt())) link.abandon();
   }
 
   private void restIfIdle() {
-    if (!requests.isEmpty()) return;
+    if (!wanted()) rest();
+  }
+
+  private void rest() {
     deadline.clear();
     pulse.stop();
     confirmations.giveUp();
