@@ -4,7 +4,8 @@ import { SentinelSet } from "../../support/topologies/index.mjs";
 import { summarize, verdict } from "../report.mjs";
 import { startCounting, TTL_MS } from "../rig.mjs";
 
-const CLIENTS = 1_000;
+const CLIENTS = 2_000;
+const PROCESSES = 4;
 
 export async function outages(_rig, rounds) {
   const samples = {};
@@ -26,9 +27,8 @@ async function* killInTurn() {
     await initialise(redis.url);
     const start = () => redis.startCoordinator({ maxTtl: `${TTL_MS}ms` });
     const coordinators = [await start(), await start()];
-    const settings = { addresses: coordinators.map(({ address }) => address), count: CLIENTS };
-    crowd = startCounting("crowd", settings);
-    await crowd.waitFor(/^ready/m);
+    crowd = startCrowd(coordinators.map(({ address }) => address));
+    await crowd.ready;
     await sleep(2_000);
     await crowd.tally();
 
@@ -49,4 +49,22 @@ async function* killInTurn() {
     await crowd?.stop();
     await redis.stop();
   }
+}
+
+/** In several processes, since clients do not queue for one event loop in life. */
+function startCrowd(addresses) {
+  const count = CLIENTS / PROCESSES;
+  const workers = Array.from({ length: PROCESSES }, (_, part) => startCounting("crowd", { addresses, count, part }));
+  const all = (act) => Promise.all(workers.map(act));
+  return {
+    ready: all((worker) => worker.waitFor(/^ready/m)),
+    stop: () => all((worker) => worker.stop()),
+    async tally() {
+      return (await all((worker) => worker.tally())).reduce((sum, part) => ({
+        grants: sum.grants + part.grants,
+        locksLost: sum.locksLost + part.locksLost,
+        longestWaitMs: Math.max(sum.longestWaitMs, part.longestWaitMs),
+      }));
+    },
+  };
 }

@@ -15,7 +15,7 @@ const each = ({ coordinator, redis }, count) => ({ coordinatorUs: coordinator / 
 const totalUs = ({ coordinatorUs, redisUs }) => coordinatorUs + redisUs;
 
 export async function leases(rig) {
-  const [count, durationMs, { redis }] = [50_000, 120_000, await rig.tenure()];
+  const [count, durationMs, { redis }] = [100_000, 60_000, await rig.tenure()];
   const coordinator = await rig.coordinator();
   const swarm = await startSwarm(rig, { address: coordinator.address, namespace: randomUUID(), count });
   const [before, cpu] = [await swarm.tally(), meterCpu({ coordinator, redis })];
@@ -27,11 +27,11 @@ export async function leases(rig) {
     cores: used.coordinator / 1_000 / durationMs,
     peakMiB: peakMemoryMiB(coordinator),
   };
-  summarize(`${count} leases for 2 minutes`, { Tenure: [{ ...figures, ...each(used, renewed - before.renewed) }] });
+  summarize(`${count} leases for a minute`, { Tenure: [{ ...figures, ...each(used, renewed - before.renewed) }] });
   verdict("leases lost", lost, { atMost: 0 });
   verdict("longest gap between a lease's renewals, in ms", longestGapMs, { atMost: TTL_MS });
   verdict("cores", figures.cores, { atMost: 1 });
-  verdict("MiB", figures.peakMiB, { atMost: 1_024 });
+  verdict("MiB", figures.peakMiB, { atMost: 1_536 });
 }
 
 export async function growth(rig, rounds) {

@@ -4,14 +4,14 @@ import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { connect } from "tenure";
 
-const { addresses, count, ttlMs } = JSON.parse(process.argv[2]);
+const { addresses, count, part, ttlMs } = JSON.parse(process.argv[2]);
 const waitingSince = new Map();
 const fresh = () => ({ grants: 0, locksLost: 0, longestWaitMs: 0 });
 let tally = fresh();
 
 async function join(index) {
   const client = await connect({ address: addresses.join(), ttlMs });
-  const lock = await client.acquire(`held/${index}`);
+  const lock = await client.acquire(`held/${part}/${index}`);
   lock.signal.addEventListener("abort", () => tally.locksLost++);
   return client;
 }
@@ -19,7 +19,7 @@ async function join(index) {
 async function work(client, index) {
   for (await sleep((index * 1_000) / count); ; await sleep(1_000)) {
     waitingSince.set(index, performance.now());
-    const lock = await client.acquire(`taken/${index}`);
+    const lock = await client.acquire(`taken/${part}/${index}`);
     tally.longestWaitMs = Math.max(tally.longestWaitMs, performance.now() - waitingSince.get(index));
     waitingSince.delete(index);
     tally.grants++;

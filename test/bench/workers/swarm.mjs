@@ -1,10 +1,9 @@
 // Very many leases from one process. The SDK would cost more than the coordinator does, so these are bare HTTP/2 streams.
 import { randomBytes } from "node:crypto";
-import { once } from "node:events";
-import { connect } from "node:http2";
 import { createRequire } from "node:module";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
+import { BareConnection } from "./bare-connection.mjs";
 
 const { LeaseRequest, LeaseResponse } = createRequire(import.meta.url)(
   "../../../dist/proto/typescript/gen/tenure/v1/lock.js",
@@ -30,7 +29,6 @@ function frame(fields) {
 
 const sessions = [];
 const headers = {
-  ":method": "POST",
   ":path": "/tenure.v1.LockService/Lease",
   "content-type": "application/grpc",
   te: "trailers",
@@ -40,25 +38,34 @@ const leases = [];
 const tally = { granted: 0, lastGrantAt: 0, renewed: 0, lost: 0, longestGapMs: 0 };
 
 async function open(index) {
-  sessions[index % connections] ??= connect(`http://${address}`, { maxSessionMemory: 1_000 });
-  const stream = sessions[index % connections].request(headers).on("close", () => tally.lost++);
-  const lease = { stream, keepAlives: 0, renewedAt: performance.now() };
-  let buffered = Buffer.alloc(0);
-  stream.on("data", (chunk) => {
-    buffered = buffered.length > 0 ? Buffer.concat([buffered, chunk]) : chunk;
-    while (buffered.length >= 5 && buffered.length >= 5 + buffered.readUInt32BE(1)) {
-      const end = 5 + buffered.readUInt32BE(1);
-      receive(lease, LeaseResponse.decode(buffered.subarray(5, end)));
-      buffered = buffered.subarray(end);
-    }
+  sessions[index % connections] ??= new BareConnection(address, headers);
+  const lease = { session: sessions[index % connections], keepAlives: 0, renewedAt: performance.now() };
+  let buffered;
+  let onAnswer;
+  lease.id = lease.session.open({
+    data(chunk) {
+      buffered = buffered ? Buffer.concat([buffered, chunk]) : chunk;
+      while (buffered?.length >= 5 && buffered.length >= 5 + buffered.readUInt32BE(1)) {
+        const end = 5 + buffered.readUInt32BE(1);
+        receive(lease, LeaseResponse.decode(buffered.subarray(5, end)));
+        buffered = end < buffered.length ? buffered.subarray(end) : undefined;
+      }
+      onAnswer?.();
+      onAnswer = undefined;
+    },
+    end() {
+      if (onAnswer) throw new Error(`lease ${index} was refused`);
+      lease.ended = true;
+      tally.lost++;
+    },
   });
   const requests = Array.from({ length: locksEach }, (_, lock) => ({
     id: lock + 1,
     name: `${prefix}/${index}/${lock}`,
     noWait: false,
   }));
-  stream.write(frame({ open: { secret: randomBytes(16), stream: 1, requests } }));
-  await once(stream, "data");
+  lease.session.write(lease.id, frame({ open: { secret: randomBytes(16), stream: 1, requests } }));
+  await new Promise((resolve) => (onAnswer = resolve));
   leases.push(lease);
 }
 
@@ -78,10 +85,10 @@ let turn = 0;
 setInterval(() => {
   for (const due = ((performance.now() - began) / renewMs) * count; turn < due; turn++) {
     const lease = leases[turn % count];
-    if (!lease || lease.stream.closed) continue;
+    if (!lease || lease.ended) continue;
     const number = ++lease.keepAlives;
     keepAlives[number] ??= frame({ keepAlive: number });
-    lease.stream.write(keepAlives[number]);
+    lease.session.write(lease.id, keepAlives[number]);
   }
 }, TICK_MS);
 
