@@ -96,9 +96,9 @@ export class Hold {
     else if (outcome) this.end(outcome);
   }
 
-  drop(): void {
+  drop(seenAt?: number): void {
     if (this.#state !== "active") return;
-    if (this.granted) this.#session?.drop();
+    if (this.granted) this.#session?.drop(seenAt);
     this.end(dropped());
   }
 

@@ -127,11 +127,16 @@ export class Session implements Source {
     this.#closing = true;
   }
 
-  /** The client's side has ended. */
-  drop(): void {
+  /**
+   * The client's side has ended, as the transport read at `seenAt`.
+   *
+   * After an overdue keepalive the path may have gone dark first, and then the holder has not seen this end. An end
+   * arrives before it is read, so one that was read in time came in time, however late it is passed on. No allowance is
+   * made for a delay in reading it: nothing shows that the end was there any sooner.
+   */
+  drop(seenAt = this.host.clock.now()): void {
     if (this.#state === "ended" || this.#closing) return;
-    // After an overdue keepalive the path may have gone dark first, and then the holder has not seen this end.
-    const overdue = this.host.clock.now() - this.#heardAt > this.#terms.keepAliveMs * 1.1 + 25;
+    const overdue = seenAt - this.#heardAt > this.#terms.keepAliveMs * 1.1 + 25;
     if (this.#confirmed && !overdue) this.#submit({ type: "drop" });
     this.end(dropped());
   }

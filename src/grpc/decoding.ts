@@ -9,35 +9,40 @@ const decodeText = (bytes: Uint8Array) => utf8.decode(bytes);
 /** Half the tags, lengths and numbers in a request that has every field. At most half of the entries are requests. */
 const READS_PER_ENTRY = 13;
 
-/** A message that has cost nothing yet, so that it can be put off or ignored. */
+export type Decode<Message> = (bytes: Buffer) => Message;
+
+/** A unary request that has cost nothing yet, so that it can be ignored. */
 class Undecoded {
   constructor(
     readonly bytes: Buffer,
-    readonly decode: (reader: Buffer) => unknown,
+    readonly decode: Decode<unknown>,
   ) {}
 }
 
 /**
  * Has a service's handlers decode each message themselves, with `decoded`. Left to itself, grpc-js would end a call
- * whose message cannot be decoded with no reason, and in a way that looks like a drop.
+ * whose message cannot be decoded with no reason.
  */
 export function refusingUndecodable(service: ServiceDefinition): ServiceDefinition {
   const methods = Object.entries(service).map(([name, method]) => {
     const requestDeserialize = (bytes: Buffer) => new Undecoded(bytes, method.requestDeserialize);
-    // A stream's output is encoded before it is buffered, so that its size is known.
-    const responseSerialize = method.responseStream ? (bytes: Buffer) => bytes : method.responseSerialize;
-    return [name, { ...method, requestDeserialize, responseSerialize }];
+    return [name, { ...method, requestDeserialize }];
   });
   return Object.fromEntries(methods);
 }
 
-export function encodedSize(request: unknown): number {
-  return (request as Undecoded).bytes.length;
+export function undecodable(why: string): Refusal {
+  return new Refusal("INVALID_ARGUMENT", `cannot decode the message: ${why}`);
 }
 
 /** Throws a `Refusal`. */
 export function decoded<Request>(request: Request, limits: Limits): Request {
   const { bytes, decode } = request as Undecoded;
+  return decodeWithin(limits, decode, bytes) as Request;
+}
+
+/** Throws a `Refusal`. */
+export function decodeWithin<Message>(limits: Limits, decode: Decode<Message>, bytes: Buffer): Message {
   const reader = new BinaryReader(bytes, decodeText);
   let readsLeft = mostFrameEntries(limits) * READS_PER_ENTRY + 100;
   // A frame can hold a million empty entries, and building them all would stall every other client.
@@ -50,9 +55,9 @@ export function decoded<Request>(request: Request, limits: Limits): Request {
   }
   try {
     // The generated decoders take a reader as well as bytes.
-    return decode(reader as unknown as Buffer) as Request;
+    return decode(reader as unknown as Buffer);
   } catch (error) {
     if (error instanceof Refusal) throw error;
-    throw new Refusal("INVALID_ARGUMENT", `cannot decode the message: ${(error as Error).message}`);
+    throw undecodable((error as Error).message);
   }
 }

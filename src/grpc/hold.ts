@@ -1,18 +1,19 @@
-import type { ServerDuplexStream } from "@grpc/grpc-js";
 import { fromDuration, toDuration } from "../../proto/typescript/duration.js";
-import { type HoldRequest, type HoldResponse, LockServiceService } from "../../proto/typescript/gen/tenure/v1/lock.js";
+import { type HoldResponse, LockServiceService } from "../../proto/typescript/gen/tenure/v1/lock.js";
 import type { HoldPeer } from "../coordinator/hold.js";
 import { violation } from "../coordinator/refusal.js";
 import type { Terms } from "../coordinator/terms.js";
-import { type CallContext, namespaceOf, type StreamWriter, serveStream } from "./call.js";
+import type { CallContext } from "./call.js";
+import { type StreamWriter, serveStream } from "./conversation.js";
 import { NO_OWNER, toKind, toRecovery } from "./messages.js";
+import type { StreamCall } from "./stream-call.js";
 
-export function serveHold(context: CallContext, call: ServerDuplexStream<HoldRequest, HoldResponse>): void {
-  serveStream(context, call, LockServiceService.hold.responseSerialize, (first, writer, crowded) => {
+export function serveHold(context: CallContext, call: StreamCall): void {
+  serveStream(context, call, LockServiceService.hold, (first, writer, crowded) => {
     if (!first.acquire) throw violation("the first message must be acquire");
     if (crowded) throw crowded;
     const { name, ttl, dropGrace, wait, owner = NO_OWNER, options } = first.acquire;
-    const hold = context.coordinator.openHold(namespaceOf(call.metadata), toPeer(writer), {
+    const hold = context.coordinator.openHold(call.namespace, toPeer(writer), {
       name,
       ttlMs: fromDuration(ttl),
       graceMs: fromDuration(dropGrace),
@@ -26,7 +27,7 @@ export function serveHold(context: CallContext, call: ServerDuplexStream<HoldReq
         else if (request.release) hold.release();
         else throw violation("only keep_alive and release can follow acquire");
       },
-      drop: () => hold.drop(),
+      drop: (seenAt) => hold.drop(seenAt),
       end: (refusal) => hold.end(refusal),
     };
   });

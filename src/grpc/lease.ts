@@ -1,4 +1,3 @@
-import type { ServerDuplexStream } from "@grpc/grpc-js";
 import { fromDuration, toDuration } from "../../proto/typescript/duration.js";
 import { ErrorReason } from "../../proto/typescript/gen/tenure/v1/error_reason.js";
 import {
@@ -12,18 +11,20 @@ import { crowdedFrame, type Limits, mostFrameEntries } from "../coordinator/limi
 import { violation } from "../coordinator/refusal.js";
 import type { LockRequest } from "../coordinator/request-table.js";
 import type { Session } from "../coordinator/session.js";
-import { type CallContext, namespaceOf, serveStream } from "./call.js";
+import type { CallContext } from "./call.js";
+import { serveStream } from "./conversation.js";
 import { NO_OWNER, toKind, toRecovery } from "./messages.js";
 import { toRefusal } from "./status.js";
+import type { StreamCall } from "./stream-call.js";
 
-export function serveLease(context: CallContext, call: ServerDuplexStream<LeaseRequest, LeaseResponse>): void {
-  serveStream(context, call, LockServiceService.lease.responseSerialize, (first, writer, crowded) => {
+export function serveLease(context: CallContext, call: StreamCall): void {
+  serveStream(context, call, LockServiceService.lease, (first, writer, crowded) => {
     if (!first.open) throw violation("the first frame must have open");
     checkEntries(first, context.coordinator.limits);
     const { secret, stream, ttl, dropGrace, owner = NO_OWNER, requests } = first.open;
     const session = context.coordinator.openLease(
-      namespaceOf(call.metadata),
-      { send: (frame) => writer.write(toResponse(frame)), end: writer.end },
+      call.namespace,
+      { send: (frame) => writer.write(toResponse(frame)), end: (refusal) => writer.end(refusal) },
       { secret, stream, ttlMs: fromDuration(ttl), graceMs: fromDuration(dropGrace), owner },
       requests.map(toLockRequest),
       crowded,
@@ -39,7 +40,7 @@ export function serveLease(context: CallContext, call: ServerDuplexStream<LeaseR
         checkEntries(request, context.coordinator.limits);
         apply(session, request);
       },
-      drop: () => session.drop(),
+      drop: (seenAt) => session.drop(seenAt),
       end: (refusal) => session.end(refusal),
     };
   });

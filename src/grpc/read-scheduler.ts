@@ -1,6 +1,4 @@
-import type { Readable } from "node:stream";
 import { Queue } from "../coordinator/queue.js";
-import { encodedSize } from "./decoding.js";
 
 // Work is counted in bytes of input, for each turn of the event loop.
 const MESSAGE_COST = 64;
@@ -8,37 +6,33 @@ const MESSAGE_COST = 64;
 const STREAM_ALLOWANCE = 1_024;
 const TURN_BUDGET = 32 * 1_024;
 
+/** What one stream has spent, and in which turn. Only the scheduler changes it. */
+export interface Reader {
+  turn: number;
+  spent: number;
+}
+
 /** Shares the event loop among streams. One that sends more than its share is read later, and never refused. */
 export class ReadScheduler {
-  /** Each wakes a stream, and returns the cost of the message that it waits with. */
-  readonly #waiting = new Queue<() => number>();
+  readonly #waiting = new Queue<{ cost: number; read(): boolean }>();
   #turn = 0;
   #spent = 0;
   #scheduled = false;
 
-  read<Request>(call: Readable, receive: (request: Request) => void): void {
-    let turn = -1;
-    let spent = 0;
-    let paid = false;
-    call.on("data", (request: Request) => {
-      const cost = encodedSize(request) + MESSAGE_COST;
-      spent = turn === this.#turn ? spent + cost : cost;
-      turn = this.#turn;
-      this.#scheduleTurn();
-      if (paid) paid = false;
-      else if (spent <= STREAM_ALLOWANCE || this.#spent < TURN_BUDGET) this.#spent += cost;
-      else {
-        // Put back, so that a half-close cannot overtake it.
-        call.pause().unshift(request);
-        this.#waiting.push(() => {
-          paid = true;
-          call.resume();
-          return call.destroyed ? 0 : cost;
-        });
-        return;
-      }
-      receive(request);
-    });
+  /** Whether a message may be handled now. If not, `defer` it. */
+  admit(reader: Reader, bytes: number): boolean {
+    const cost = bytes + MESSAGE_COST;
+    reader.spent = reader.turn === this.#turn ? reader.spent + cost : cost;
+    reader.turn = this.#turn;
+    this.#scheduleTurn();
+    if (reader.spent > STREAM_ALLOWANCE && this.#spent >= TURN_BUDGET) return false;
+    this.#spent += cost;
+    return true;
+  }
+
+  /** Calls `read` in a later turn. It returns false if its stream has ended meanwhile. */
+  defer(bytes: number, read: () => boolean): void {
+    this.#waiting.push({ cost: bytes + MESSAGE_COST, read });
   }
 
   #scheduleTurn(): void {
@@ -49,7 +43,12 @@ export class ReadScheduler {
       this.#turn++;
       this.#spent = 0;
       if (this.#waiting.length > 0) this.#scheduleTurn();
-      while (this.#spent < TURN_BUDGET && this.#waiting.length > 0) this.#spent += this.#waiting.shift()?.() ?? 0;
+      while (this.#spent < TURN_BUDGET) {
+        const next = this.#waiting.shift();
+        if (!next) return;
+        this.#spent += next.cost;
+        if (!next.read()) this.#spent -= next.cost;
+      }
     });
   }
 }

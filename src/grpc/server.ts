@@ -2,7 +2,7 @@ import { promisify } from "node:util";
 import { logVerbosity, Server, ServerCredentials, type ServerInterceptingCall, setLogVerbosity } from "@grpc/grpc-js";
 import { AdminServiceService } from "../../proto/typescript/gen/tenure/v1/admin.js";
 import { JobServiceService } from "../../proto/typescript/gen/tenure/v1/job.js";
-import { type LockServiceServer, LockServiceService } from "../../proto/typescript/gen/tenure/v1/lock.js";
+import { LockServiceService } from "../../proto/typescript/gen/tenure/v1/lock.js";
 import { SequenceServiceService } from "../../proto/typescript/gen/tenure/v1/sequence.js";
 import { Connections } from "../access/connections.js";
 import type { Gate } from "../access/gate.js";
@@ -11,8 +11,10 @@ import { Workers } from "../coordinator/jobs/workers.js";
 import { Watches } from "../coordinator/watches/watches.js";
 import type { Log } from "../telemetry/log.js";
 import { ADMIN_ROLES, adminService } from "./admin.js";
-import { type CallContext, endSilentStreams } from "./call.js";
-import { addGuarded } from "./guard.js";
+import type { CallContext } from "./call.js";
+import { endSilentStreams } from "./conversation.js";
+import { addGuarded, guardStream } from "./guard.js";
+import { HangUps } from "./hang-ups.js";
 import { serveHold } from "./hold.js";
 import { JOB_ROLES, jobService } from "./job.js";
 import { addKeyless, limitingKeyless } from "./keyless.js";
@@ -20,7 +22,7 @@ import { serveLease } from "./lease.js";
 import { Buffers } from "./output.js";
 import { ReadScheduler } from "./read-scheduler.js";
 import { sequenceService } from "./sequence.js";
-import { endsOf, listenersOf, namingFrameLimit } from "./transport.js";
+import { divert, endsOf, namingFrameLimit, prepareListeners } from "./transport.js";
 import { serveWatch } from "./watch.js";
 
 /** Time for the last statuses to reach clients, so that they can tell a notice from a break. */
@@ -45,6 +47,7 @@ export class GrpcServer {
       silentStreams: new Set(),
       reads: new ReadScheduler(),
       buffers: new Buffers(coordinator.limits),
+      hangUps: new HangUps(coordinator.clock),
     };
     this.#watches = new Watches(coordinator);
     this.#workers = new Workers(coordinator);
@@ -63,13 +66,21 @@ export class GrpcServer {
       "grpc.keepalive_time_ms": 60_000,
       "grpc.keepalive_timeout_ms": 60_000,
     });
-    const lockService: LockServiceServer = {
-      hold: (call) => serveHold(this.#context, call),
-      lease: (call) => serveLease(this.#context, call),
-      watch: (call) => serveWatch(this.#context, this.#watches, call),
-    };
     const checks = { gate, coordinator };
-    addGuarded(this.#server, checks, LockServiceService, lockService, { hold: "lock", lease: "lock", watch: "read" });
+    const { hold, lease, watch } = LockServiceService;
+    const streams = new Map([
+      [hold.path, guardStream(this.#context, checks, "lock", serveHold)],
+      [lease.path, guardStream(this.#context, checks, "lock", serveLease)],
+      [
+        watch.path,
+        guardStream(this.#context, checks, "read", (context, call) => serveWatch(context, this.#watches, call)),
+      ],
+    ]);
+    prepareListeners(this.#server, (listener) => {
+      divert(listener, streams);
+      listener.on("connection", (socket) => connections.add(socket));
+      listener.on("session", (session) => this.#context.hangUps.watch(session));
+    });
     addGuarded(this.#server, checks, SequenceServiceService, sequenceService(this.#context), { next: "lock" });
     addGuarded(this.#server, checks, JobServiceService, jobService(this.#context, this.#workers), JOB_ROLES);
     addGuarded(this.#server, checks, AdminServiceService, adminService(this.#context), ADMIN_ROLES);
@@ -81,10 +92,7 @@ export class GrpcServer {
   async listen(host: string, port: number, credentials = ServerCredentials.createInsecure()): Promise<number> {
     const bind = promisify(this.#server.bindAsync.bind(this.#server));
     try {
-      const bound = await bind(`dns:${host}:${port}`, credentials);
-      const { connections } = this.#context;
-      for (const listener of listenersOf(this.#server)) listener.on("connection", (socket) => connections.add(socket));
-      return bound;
+      return await bind(`dns:${host}:${port}`, credentials);
     } catch (error) {
       throw new Error(
         `cannot listen on ${host}:${port}: ${(error as Error).message.replace(/^No address added.*?errors: /, "")}`,

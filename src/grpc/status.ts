@@ -1,3 +1,4 @@
+import type { OutgoingHttpHeaders } from "node:http2";
 import { Metadata, type StatusObject, status } from "@grpc/grpc-js";
 import { type Reason, Refusal } from "../coordinator/refusal.js";
 import type { Log } from "../telemetry/log.js";
@@ -31,6 +32,18 @@ export function toStatus({ reason, message, retryAfterMs }: Refusal): StatusObje
   metadata.set("tenure-reason", reason);
   if (retryAfterMs !== undefined) metadata.set("tenure-retry-after-ms", String(retryAfterMs));
   return { code: CODES[reason], details: message, metadata };
+}
+
+export const DEADLINE_EXCEEDED: OutgoingHttpHeaders = {
+  "grpc-status": status.DEADLINE_EXCEEDED,
+  "grpc-message": encodeURI("Deadline exceeded"),
+};
+
+/** A status as HTTP/2 carries it. Without a refusal it is OK. */
+export function toTrailers(refusal?: Refusal): OutgoingHttpHeaders {
+  if (!refusal) return { "grpc-status": status.OK, "grpc-message": "OK" };
+  const { code, details, metadata } = toStatus(refusal);
+  return { "grpc-status": code, "grpc-message": encodeURI(details.toWellFormed()), ...metadata.toHttp2Headers() };
 }
 
 /** Anything but a `Refusal` is a fault of ours: the log gets its details, and the client does not. */

@@ -1,45 +1,46 @@
-import type { ServerWritableStream } from "@grpc/grpc-js";
-import {
-  LockServiceService,
-  type WatchRequest,
-  type WatchResponse,
-} from "../../proto/typescript/gen/tenure/v1/lock.js";
-import { dropped, type Refusal } from "../coordinator/refusal.js";
+import { LockServiceService } from "../../proto/typescript/gen/tenure/v1/lock.js";
+import { dropped, type Refusal, violation } from "../coordinator/refusal.js";
 import type { Watch, WatchPeer } from "../coordinator/watches/watch.js";
 import type { Watches } from "../coordinator/watches/watches.js";
-import { type CallContext, namespaceOf, REVOKED } from "./call.js";
-import { decoded } from "./decoding.js";
+import type { CallContext } from "./call.js";
+import { decodeWithin } from "./decoding.js";
 import { toLockStatus } from "./messages.js";
-import { Output } from "./output.js";
 import { toRefusal } from "./status.js";
+import type { StreamCall } from "./stream-call.js";
 
 const HEARTBEAT_MS = 2_000;
 
-export function serveWatch(
-  context: CallContext,
-  watches: Watches,
-  call: ServerWritableStream<WatchRequest, WatchResponse>,
-): void {
+export function serveWatch(context: CallContext, watches: Watches, call: StreamCall): void {
+  const { requestDeserialize, responseSerialize } = LockServiceService.watch;
+  const { output } = call;
   let watch: Watch | undefined;
+  let heartbeat: NodeJS.Timeout | undefined;
   const end = (refusal: Refusal) => (watch ?? peer).end(refusal);
-  const output = new Output(call, context.buffers, end);
-  const heartbeat = setInterval(() => peer.send([], false), HEARTBEAT_MS);
   const peer: WatchPeer = {
     send(locks, synced) {
-      if (!output.accepting) return;
-      output.write(LockServiceService.watch.responseSerialize({ locks: locks.map(toLockStatus), synced }));
+      if (output.accepting) output.write(responseSerialize({ locks: locks.map(toLockStatus), synced }));
     },
     idle: () => output.idle(),
     end(refusal) {
       clearInterval(heartbeat);
-      output.end(refusal);
+      call.end(refusal);
     },
   };
-  try {
-    const { name, prefix = "" } = decoded(call.request, context.coordinator.limits);
-    watch = watches.open(namespaceOf(call.metadata), name === undefined ? { prefix } : { name }, peer);
-    call.on("cancelled", () => end(dropped())).on(REVOKED, end);
-  } catch (error) {
-    end(toRefusal(error, context.log));
-  }
+  call.start({
+    message(bytes) {
+      try {
+        if (watch) throw violation("a watch has one request");
+        const { name, prefix = "" } = decodeWithin(context.coordinator.limits, requestDeserialize, bytes);
+        heartbeat = setInterval(() => peer.send([], false), HEARTBEAT_MS);
+        watch = watches.open(call.namespace, name === undefined ? { prefix } : { name }, peer);
+      } catch (error) {
+        end(toRefusal(error, context.log));
+      }
+    },
+    halfClosed() {
+      if (!watch) end(violation("the stream ended with no message"));
+    },
+    cancelled: () => end(dropped()),
+    refuse: end,
+  });
 }

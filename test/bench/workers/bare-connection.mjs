@@ -85,7 +85,12 @@ export class BareConnection {
     while (at + FRAME_HEADER_BYTES <= bytes.length) {
       const end = at + FRAME_HEADER_BYTES + bytes.readUIntBE(at, 3);
       if (end > bytes.length) break;
-      this.#take(bytes[at + 3], bytes[at + 4], bytes.readUInt32BE(at + 5), bytes.subarray(at + FRAME_HEADER_BYTES, end));
+      this.#take(
+        bytes[at + 3],
+        bytes[at + 4],
+        bytes.readUInt32BE(at + 5),
+        bytes.subarray(at + FRAME_HEADER_BYTES, end),
+      );
       at = end;
     }
     this.#unread = bytes.subarray(at);
