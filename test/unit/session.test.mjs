@@ -36,6 +36,19 @@ test.for([
   expect([await stage.commands(), session.ending]).toEqual([commands, "STREAM_DROPPED"]);
 });
 
+test.for([
+  ["in time is a drop", INTERVAL * 1.1 + 20, [{ type: "drop" }]],
+  ["too late is none, however busy the coordinator was", INTERVAL * 1.1 + 30, []],
+])("an end that is passed on late, and was read %s", async ([, readAfterMs, commands]) => {
+  const stage = new Stage();
+  const session = await stage.openedLease();
+  await stage.clock.advance(readAfterMs);
+  const seenAt = stage.clock.now();
+  await stage.clock.advance(2_000);
+  session.drop(seenAt);
+  expect([await stage.commands(), session.ending]).toEqual([commands, "STREAM_DROPPED"]);
+});
+
 test("the end of a resume is a drop only once a keepalive has confirmed it", async () => {
   const stage = new Stage();
   const [unconfirmed, confirmed] = [await stage.openedLease([grant(1)]), await stage.openedLease([grant(1)])];
