@@ -11,6 +11,7 @@ import { Workers } from "../coordinator/jobs/workers.js";
 import { Watches } from "../coordinator/watches/watches.js";
 import type { Log } from "../telemetry/log.js";
 import { ADMIN_ROLES, adminService } from "./admin.js";
+import { groupArrivals } from "./arrivals.js";
 import type { CallContext } from "./call.js";
 import { endSilentStreams } from "./conversation.js";
 import { addGuarded, guardStream } from "./guard.js";
@@ -78,6 +79,7 @@ export class GrpcServer {
     ]);
     prepareListeners(this.#server, (listener) => {
       divert(listener, streams);
+      groupArrivals(listener, coordinator.clock);
       listener.on("connection", (socket) => connections.add(socket));
       listener.on("session", (session) => this.#context.hangUps.watch(session));
     });
