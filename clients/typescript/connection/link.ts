@@ -241,8 +241,15 @@ export class Link implements StreamListener {
   /** While the lease lasts there must be time to try the others. It grows, or a slow coordinator never gets to answer. */
   #attemptTimeoutMs(): number {
     const remainingMs = this.listener.remainingMs();
-    const first = remainingMs > 0 ? Math.min(Math.max(remainingMs / 3, MIN_ATTEMPT_MS), MAX_SILENCE_MS) : 2_000;
+    const shareMs = remainingMs * (this.#triesSurvivor ? 2 / 3 : 1 / 3);
+    const first = remainingMs > 0 ? Math.min(Math.max(shareMs, MIN_ATTEMPT_MS), MAX_SILENCE_MS) : 2_000;
     return Math.min(first * 1.5 ** this.#rounds, remainingMs > 0 ? MAX_SILENCE_MS : MAX_ATTEMPT_MS);
+  }
+
+  /** The only other address has just failed this lease, and this one may be busy with all of that one's clients. */
+  get #triesSurvivor(): boolean {
+    const firstAttempt = this.outage !== undefined && this.#rounds === 0 && this.#round.failures === 0;
+    return firstAttempt && this.runtime.transport.addresses.current.length === 2;
   }
 
   /** A large lease takes a while to restate, and a second attempt would only queue behind the first. */
