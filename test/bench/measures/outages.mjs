@@ -1,8 +1,9 @@
+import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { initialise } from "../../support/redis.mjs";
 import { SentinelSet } from "../../support/topologies/index.mjs";
-import { summarize, verdict } from "../report.mjs";
-import { startCounting, TTL_MS } from "../rig.mjs";
+import { interleave, summarize, verdict } from "../report.mjs";
+import { resultOf, startCounting, startWorker, TTL_MS } from "../rig.mjs";
 
 const CLIENTS = 2_000;
 const PROCESSES = 4;
@@ -17,6 +18,23 @@ export async function outages(_rig, rounds) {
     verdict(`locks lost with a ${name}`, Math.max(...samples[name].map(({ locksLost }) => locksLost)), { atMost: 0 });
     verdict(`longest wait in ms on losing a ${name}`, longestWaitMs, { atMost: 2_000 });
   }
+}
+
+/** The coordinator's part of `outages`: how soon one that has just started takes in all the clients of another. */
+export async function resumes(rig, rounds) {
+  const samples = await interleave([CLIENTS], rounds, async (count) => {
+    const coordinators = [await rig.coordinator(), await rig.coordinator()];
+    const addresses = coordinators.map(({ address }) => address);
+    const movers = rig.borrow(startWorker("movers", { addresses, namespace: randomUUID(), count }));
+    await movers.waitFor(/^ready/m);
+    await coordinators[0].stop();
+    const result = await resultOf(movers);
+    await rig.giveBack();
+    return result;
+  });
+  const { lastMs } = summarize("resumes on new connections, by clients", samples)[CLIENTS];
+  verdict("resumes that failed", Math.max(...samples[CLIENTS].map(({ failed }) => failed)), { atMost: 0 });
+  verdict("ms until the last, within two thirds of the grace", lastMs, { atMost: Math.floor((TTL_MS * 2) / 9) });
 }
 
 /** Kills one server after another under a crowd, and watches each death for longer than a lease lasts. */

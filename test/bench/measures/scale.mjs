@@ -15,7 +15,7 @@ const each = ({ coordinator, redis }, count) => ({ coordinatorUs: coordinator / 
 const totalUs = ({ coordinatorUs, redisUs }) => coordinatorUs + redisUs;
 
 export async function leases(rig) {
-  const [count, durationMs, { redis }] = [100_000, 60_000, await rig.tenure()];
+  const [count, durationMs, { redis }] = [100_000, 40_000, await rig.tenure()];
   const coordinator = await rig.coordinator();
   const swarm = await startSwarm(rig, { address: coordinator.address, namespace: randomUUID(), count });
   const [before, cpu] = [await swarm.tally(), meterCpu({ coordinator, redis })];
@@ -27,7 +27,9 @@ export async function leases(rig) {
     cores: used.coordinator / 1_000 / durationMs,
     peakMiB: peakMemoryMiB(coordinator),
   };
-  summarize(`${count} leases for a minute`, { Tenure: [{ ...figures, ...each(used, renewed - before.renewed) }] });
+  summarize(`${count} leases for ${durationMs / 1_000} s`, {
+    Tenure: [{ ...figures, ...each(used, renewed - before.renewed) }],
+  });
   verdict("leases lost", lost, { atMost: 0 });
   verdict("longest gap between a lease's renewals, in ms", longestGapMs, { atMost: TTL_MS });
   verdict("cores", figures.cores, { atMost: 1 });

@@ -1,13 +1,10 @@
 // Very many leases from one process. The SDK would cost more than the coordinator does, so these are bare HTTP/2 streams.
 import { randomBytes } from "node:crypto";
-import { createRequire } from "node:module";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { BareConnection } from "./bare-connection.mjs";
+import { frame, LeaseResponse, leaseHeaders } from "./lease-wire.mjs";
 
-const { LeaseRequest, LeaseResponse } = createRequire(import.meta.url)(
-  "../../../dist/proto/typescript/gen/tenure/v1/lock.js",
-);
 const {
   address,
   namespace,
@@ -19,26 +16,14 @@ const {
   renewMs = ttlMs / 3,
 } = JSON.parse(process.argv[2]);
 const TICK_MS = 20;
-
-function frame(fields) {
-  const body = LeaseRequest.encode({ releases: [], acquires: [], keepAlive: 0, close: false, ...fields }).finish();
-  const header = Buffer.alloc(5);
-  header.writeUInt32BE(body.length, 1);
-  return Buffer.concat([header, body]);
-}
+const OPENS_AT_ONCE = 400;
 
 const sessions = [];
-const headers = {
-  ":path": "/tenure.v1.LockService/Lease",
-  "content-type": "application/grpc",
-  te: "trailers",
-  "tenure-namespace": namespace,
-};
 const leases = [];
 const tally = { granted: 0, lastGrantAt: 0, renewed: 0, lost: 0, longestGapMs: 0 };
 
 async function open(index) {
-  sessions[index % connections] ??= new BareConnection(address, headers);
+  sessions[index % connections] ??= new BareConnection(address, leaseHeaders(namespace));
   const lease = { session: sessions[index % connections], keepAlives: 0, renewedAt: performance.now() };
   let buffered;
   let onAnswer;
@@ -92,8 +77,8 @@ setInterval(() => {
   }
 }, TICK_MS);
 
-for (let first = 0; first < count; first += 100) {
-  await Promise.all(Array.from({ length: Math.min(100, count - first) }, (_, index) => open(first + index)));
+for (let first = 0; first < count; first += OPENS_AT_ONCE) {
+  await Promise.all(Array.from({ length: Math.min(OPENS_AT_ONCE, count - first) }, (_, index) => open(first + index)));
 }
 await sleep(Math.min(renewMs, 1_000));
 console.log("ready");
