@@ -1,10 +1,12 @@
+import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { initialise } from "../../support/redis.mjs";
 import { SentinelSet } from "../../support/topologies/index.mjs";
-import { summarize, verdict } from "../report.mjs";
-import { startCounting, TTL_MS } from "../rig.mjs";
+import { interleave, summarize, verdict } from "../report.mjs";
+import { resultOf, startCounting, startWorker, TTL_MS } from "../rig.mjs";
 
-const CLIENTS = 1_000;
+const CLIENTS = 2_000;
+const PROCESSES = 4;
 
 export async function outages(_rig, rounds) {
   const samples = {};
@@ -18,6 +20,23 @@ export async function outages(_rig, rounds) {
   }
 }
 
+/** The coordinator's part of `outages`: how soon one that has just started takes in all the clients of another. */
+export async function resumes(rig, rounds) {
+  const samples = await interleave([CLIENTS], rounds, async (count) => {
+    const coordinators = [await rig.coordinator(), await rig.coordinator()];
+    const addresses = coordinators.map(({ address }) => address);
+    const movers = rig.borrow(startWorker("movers", { addresses, namespace: randomUUID(), count }));
+    await movers.waitFor(/^ready/m);
+    await coordinators[0].stop();
+    const result = await resultOf(movers);
+    await rig.giveBack();
+    return result;
+  });
+  const { lastMs } = summarize("resumes on new connections, by clients", samples)[CLIENTS];
+  verdict("resumes that failed", Math.max(...samples[CLIENTS].map(({ failed }) => failed)), { atMost: 0 });
+  verdict("ms until the last, within two thirds of the grace", lastMs, { atMost: Math.floor((TTL_MS * 2) / 9) });
+}
+
 /** Kills one server after another under a crowd, and watches each death for longer than a lease lasts. */
 async function* killInTurn() {
   const redis = await SentinelSet.start({ downAfterMs: 5_000 });
@@ -26,9 +45,8 @@ async function* killInTurn() {
     await initialise(redis.url);
     const start = () => redis.startCoordinator({ maxTtl: `${TTL_MS}ms` });
     const coordinators = [await start(), await start()];
-    const settings = { addresses: coordinators.map(({ address }) => address), count: CLIENTS };
-    crowd = startCounting("crowd", settings);
-    await crowd.waitFor(/^ready/m);
+    crowd = startCrowd(coordinators.map(({ address }) => address));
+    await crowd.ready;
     await sleep(2_000);
     await crowd.tally();
 
@@ -49,4 +67,22 @@ async function* killInTurn() {
     await crowd?.stop();
     await redis.stop();
   }
+}
+
+/** In several processes, since clients do not queue for one event loop in life. */
+function startCrowd(addresses) {
+  const count = CLIENTS / PROCESSES;
+  const workers = Array.from({ length: PROCESSES }, (_, part) => startCounting("crowd", { addresses, count, part }));
+  const all = (act) => Promise.all(workers.map(act));
+  return {
+    ready: all((worker) => worker.waitFor(/^ready/m)),
+    stop: () => all((worker) => worker.stop()),
+    async tally() {
+      return (await all((worker) => worker.tally())).reduce((sum, part) => ({
+        grants: sum.grants + part.grants,
+        locksLost: sum.locksLost + part.locksLost,
+        longestWaitMs: Math.max(sum.longestWaitMs, part.longestWaitMs),
+      }));
+    },
+  };
 }

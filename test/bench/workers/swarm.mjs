@@ -1,14 +1,10 @@
 // Very many leases from one process. The SDK would cost more than the coordinator does, so these are bare HTTP/2 streams.
 import { randomBytes } from "node:crypto";
-import { once } from "node:events";
-import { connect } from "node:http2";
-import { createRequire } from "node:module";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
+import { BareConnection } from "./bare-connection.mjs";
+import { frame, LeaseResponse, leaseHeaders } from "./lease-wire.mjs";
 
-const { LeaseRequest, LeaseResponse } = createRequire(import.meta.url)(
-  "../../../dist/proto/typescript/gen/tenure/v1/lock.js",
-);
 const {
   address,
   namespace,
@@ -20,45 +16,41 @@ const {
   renewMs = ttlMs / 3,
 } = JSON.parse(process.argv[2]);
 const TICK_MS = 20;
-
-function frame(fields) {
-  const body = LeaseRequest.encode({ releases: [], acquires: [], keepAlive: 0, close: false, ...fields }).finish();
-  const header = Buffer.alloc(5);
-  header.writeUInt32BE(body.length, 1);
-  return Buffer.concat([header, body]);
-}
+const OPENS_AT_ONCE = 400;
 
 const sessions = [];
-const headers = {
-  ":method": "POST",
-  ":path": "/tenure.v1.LockService/Lease",
-  "content-type": "application/grpc",
-  te: "trailers",
-  "tenure-namespace": namespace,
-};
 const leases = [];
 const tally = { granted: 0, lastGrantAt: 0, renewed: 0, lost: 0, longestGapMs: 0 };
 
 async function open(index) {
-  sessions[index % connections] ??= connect(`http://${address}`, { maxSessionMemory: 1_000 });
-  const stream = sessions[index % connections].request(headers).on("close", () => tally.lost++);
-  const lease = { stream, keepAlives: 0, renewedAt: performance.now() };
-  let buffered = Buffer.alloc(0);
-  stream.on("data", (chunk) => {
-    buffered = buffered.length > 0 ? Buffer.concat([buffered, chunk]) : chunk;
-    while (buffered.length >= 5 && buffered.length >= 5 + buffered.readUInt32BE(1)) {
-      const end = 5 + buffered.readUInt32BE(1);
-      receive(lease, LeaseResponse.decode(buffered.subarray(5, end)));
-      buffered = buffered.subarray(end);
-    }
+  sessions[index % connections] ??= new BareConnection(address, leaseHeaders(namespace));
+  const lease = { session: sessions[index % connections], keepAlives: 0, renewedAt: performance.now() };
+  let buffered;
+  let onAnswer;
+  lease.id = lease.session.open({
+    data(chunk) {
+      buffered = buffered ? Buffer.concat([buffered, chunk]) : chunk;
+      while (buffered?.length >= 5 && buffered.length >= 5 + buffered.readUInt32BE(1)) {
+        const end = 5 + buffered.readUInt32BE(1);
+        receive(lease, LeaseResponse.decode(buffered.subarray(5, end)));
+        buffered = end < buffered.length ? buffered.subarray(end) : undefined;
+      }
+      onAnswer?.();
+      onAnswer = undefined;
+    },
+    end() {
+      if (onAnswer) throw new Error(`lease ${index} was refused`);
+      lease.ended = true;
+      tally.lost++;
+    },
   });
   const requests = Array.from({ length: locksEach }, (_, lock) => ({
     id: lock + 1,
     name: `${prefix}/${index}/${lock}`,
     noWait: false,
   }));
-  stream.write(frame({ open: { secret: randomBytes(16), stream: 1, requests } }));
-  await once(stream, "data");
+  lease.session.write(lease.id, frame({ open: { secret: randomBytes(16), stream: 1, requests } }));
+  await new Promise((resolve) => (onAnswer = resolve));
   leases.push(lease);
 }
 
@@ -78,15 +70,15 @@ let turn = 0;
 setInterval(() => {
   for (const due = ((performance.now() - began) / renewMs) * count; turn < due; turn++) {
     const lease = leases[turn % count];
-    if (!lease || lease.stream.closed) continue;
+    if (!lease || lease.ended) continue;
     const number = ++lease.keepAlives;
     keepAlives[number] ??= frame({ keepAlive: number });
-    lease.stream.write(keepAlives[number]);
+    lease.session.write(lease.id, keepAlives[number]);
   }
 }, TICK_MS);
 
-for (let first = 0; first < count; first += 100) {
-  await Promise.all(Array.from({ length: Math.min(100, count - first) }, (_, index) => open(first + index)));
+for (let first = 0; first < count; first += OPENS_AT_ONCE) {
+  await Promise.all(Array.from({ length: Math.min(OPENS_AT_ONCE, count - first) }, (_, index) => open(first + index)));
 }
 await sleep(Math.min(renewMs, 1_000));
 console.log("ready");
