@@ -74,7 +74,7 @@ export interface Operations {
   deleteJob: Operation<{ name: string }>;
   work: Operation<WorkRequest, { claim?: Claim; due?: Due; idle?: Idle }>;
   /** With no `names`, any job may have changed. It asks for a hint at the next change. */
-  changedJobs: Operation<{ after?: JobsPosition }, { names?: string[]; at?: JobsPosition; now: number }>;
+  changedJobs: Operation<{ after?: JobsPosition }, { names?: string[]; at: JobsPosition; now: number }>;
   tick: Operation<Tick>;
   addItems: Operation<ItemChunk & { maxItems: number }>;
   listJobs: Operation<{ cursor: string }, { cursor: string; jobs: JobRecord[] }>;

@@ -34,18 +34,11 @@ function changes.forget(name)
   redis.call('ZREM', keys.job_changes, name)
 end
 
--- Nil while the roster has a coordinator of an older version, whose changes are not noted.
-local function position()
-  for _, member in pairs(state.roster.members) do
-    if not member.notes_jobs then return nil end
-  end
-  return { epoch = string.format('%d', state.epoch), token = string.format('%d', tokens.last) }
-end
-
 function changes.look()
   news.request('jobs')
-  local after, at, names = input.after, position(), nil
-  if after and at and after.epoch == at.epoch then
+  local after, names = input.after, nil
+  local at = { epoch = string.format('%d', state.epoch), token = string.format('%d', tokens.last) }
+  if after and after.epoch == at.epoch then
     names = redis.call('ZRANGEBYSCORE', keys.job_changes, '(' .. after.token, '+inf', 'LIMIT', '0', MOST_NAMED + 1)
   end
   return { names = names and #names <= MOST_NAMED and names or nil, at = at, now = call.now }

@@ -55,7 +55,7 @@ local function join(members)
   end
   state.roster.version = tokens.next()
   members[input.member] = { label = input.label, seat = input.seat, joined = state.roster.version, joined_at = now,
-    admitted = false, seen_at = 0, view_until = 0, ttl = 0, notes_jobs = true }
+    admitted = false, seen_at = 0, view_until = 0, ttl = 0 }
   return members[input.member]
 end
 
