@@ -106,6 +106,8 @@ test("failing a claim whose item is not known yet makes its items run alone, and
   await eventually(async () => expect((await job.claims())[0].item).toBe('"hung"'));
   await job.failClaim(second.token, { final: true });
   await job.failClaim(second.token);
+  // An item that ends before its worker has heard is done.
+  await eventually(() => expect(signals[1].aborted).toBe(true));
   release();
   expect(await job.wait(id)).toMatchObject({ done: 1, setAside: 1 });
 });

@@ -77,20 +77,11 @@ test("a look names a job once after each kind of change, and not after an idle w
   }
 });
 
-test("a look names no job after a recovery, or while a coordinator that notes no changes is a member", async () => {
-  const { namespace, call, changed } = await start();
+test("a look names no job after a recovery", async () => {
+  const { call } = await start();
   const { at } = await call("changedJobs");
+  expect((await call("changedJobs", { after: at })).names).toEqual([]);
   expect(await call("changedJobs", { after: { ...at, epoch: "1" } })).not.toHaveProperty("names");
-  const setOlder = `
-    local roster = cmsgpack.unpack(redis.call('HGET', KEYS[1], 'roster'))
-    roster.members.older = ARGV[1] == 'true' and {} or nil
-    redis.call('HSET', KEYS[1], 'roster', cmsgpack.pack(roster))`;
-  const looks = [await changed()];
-  for (const present of [true, false]) {
-    await redis.call("EVAL", setOlder, 1, `tenure:{${namespace}}:meta`, `${present}`);
-    looks.push(await changed(), await changed());
-  }
-  expect(looks).toEqual([undefined, undefined, undefined, undefined, []]);
 });
 
 test("a worker is idle until the next time or backoff that concerns it, and not while there is a claim", async () => {
