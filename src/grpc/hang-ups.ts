@@ -16,7 +16,7 @@ export interface HangUp {
 /**
  * Notes when each connection ends, and closes it afterwards.
  *
- * An end is a drop only if it is seen before a keepalive is overdue. Closing a connection costs ten times as much as
+ * An end is a drop only if it is seen before a keepalive is overdue. Closing a connection costs far more than
  * reading its end, so when a crowd dies, closing each in turn would leave most of the ends unread until too late.
  */
 export class HangUps {

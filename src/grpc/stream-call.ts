@@ -1,5 +1,5 @@
-// Streaming calls are served straight from HTTP/2. Through grpc-js each would take a second Node stream, and twice the
-// memory and the CPU.
+// Streaming calls are served straight from HTTP/2. Through grpc-js each would take a second Node stream, and much more
+// memory and CPU.
 
 import type { IncomingHttpHeaders, ServerHttp2Stream } from "node:http2";
 import type { Ends } from "../access/connections.js";
