@@ -216,10 +216,12 @@ export class Client extends EventEmitter<ClientEvents> implements AsyncDisposabl
     return watch(this.#calls, target, options);
   }
 
+  /** An election under this lock's name. Nothing is sent yet. */
   election(name: string): Election {
     return new Election(this.#locker, this.#calls, name);
   }
 
+  /** A counter that starts above what `seed` reads. */
   sequence(name: string, options: SequenceOptions): Sequence {
     return new Sequence({ client: this.#locker, calls: this.#calls, seedings: this.#seedings }, name, options);
   }

@@ -62,7 +62,7 @@ const (
 	ErrorReason_ERROR_REASON_PERMISSION_DENIED ErrorReason = 15
 	// A fault in the coordinator, which its log describes. INTERNAL.
 	ErrorReason_ERROR_REASON_INTERNAL ErrorReason = 16
-	// The lock is in use with another semaphore limit, or with none. FAILED_PRECONDITION.
+	// The request gives a semaphore limit and the lock's other users give none, or the reverse. FAILED_PRECONDITION.
 	ErrorReason_ERROR_REASON_LIMIT_MISMATCH ErrorReason = 17
 	// There is no such job or run. NOT_FOUND.
 	ErrorReason_ERROR_REASON_NOT_FOUND ErrorReason = 18

@@ -48,7 +48,7 @@ export enum ErrorReason {
   PERMISSION_DENIED = 15,
   /** INTERNAL - A fault in the coordinator, which its log describes. INTERNAL. */
   INTERNAL = 16,
-  /** LIMIT_MISMATCH - The lock is in use with another semaphore limit, or with none. FAILED_PRECONDITION. */
+  /** LIMIT_MISMATCH - The request gives a semaphore limit and the lock's other users give none, or the reverse. FAILED_PRECONDITION. */
   LIMIT_MISMATCH = 17,
   /** NOT_FOUND - There is no such job or run. NOT_FOUND. */
   NOT_FOUND = 18,
