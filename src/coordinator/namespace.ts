@@ -134,7 +134,10 @@ export class Namespace implements SessionHost {
 
   remove(session: Session): void {
     this.#sessions.delete(session.handle);
-    if (session.mayHold) this.#witness.ledger.add(session.ledgerEntry);
+    if (!session.mayHold) return;
+    this.#witness.ledger.add(session.ledgerEntry);
+    // A recovery would wait for this entry, and only a sweep can settle it.
+    this.#sweepTimer.within(BUSY_INTERVAL_MS);
   }
 
   sweep(): void {

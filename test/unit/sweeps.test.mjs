@@ -62,6 +62,14 @@ test("of the namespaces with holders, one on each server is swept every 250 ms, 
   expect(sessions.map(({ ending }) => ending)).toEqual(Array(4).fill("RECOVERING"));
 });
 
+test("a holder whose stream ends with no command is asked about within 250 ms, since a recovery would wait for it", async () => {
+  const stage = new Stage();
+  const session = await leaseWith(stage, GRANTED);
+  session.end();
+  await stage.clock.advance(250);
+  expect(stage.batches.at(-1).unsettled).toMatchObject([{ leaseId: session.leaseId }]);
+});
+
 test("a batch counts as steady only between sweeps, and its reply moves the mark", async () => {
   const stage = new Stage();
   const steady = ["fingerprint", 0, 500];

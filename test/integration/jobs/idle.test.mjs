@@ -81,3 +81,21 @@ test.concurrent("an idle worker's job is defined again after a flush, and still 
   await job.resume();
   expect(await job.wait((await job.trigger()).id)).toMatchObject({ state: "succeeded" });
 }, 120_000);
+
+test("a run that is queued behind empty ones starts, though its worker is otherwise idle", async () => {
+  await using scene = new StoreScene();
+  const redis = await scene.redis();
+  const client = await scene.client(await scene.coordinator(redis));
+  await client.job("other", { consume() {} });
+  let finishFirst;
+  const job = await client.job("j", {
+    consume: (item) => (item === "first" ? new Promise((resolve) => (finishFirst = resolve)) : undefined),
+  });
+  const runs = [];
+  for (const items of [["first"], [], [], ["last"]]) runs.push(await job.trigger({ items }));
+  await eventually(() => expect(finishFirst).toBeDefined());
+  // By then the triggers have been seen, so they wake nobody later.
+  await (await monitorLooks(scene, redis))();
+  finishFirst();
+  expect(await job.wait(runs.at(-1).id)).toMatchObject({ state: "succeeded", done: 1 });
+});

@@ -107,6 +107,26 @@ test("a stream that has been superseded gets no short cut", async () => {
   expect((await apply(from(2, acquire(1, "y")))).events).toMatchObject([{ type: "superseded" }]);
 });
 
+test.for([
+  ["is shared", [...from(2, acquire(1, "y", { shared: true })), ...from(3, acquire(1, "y"))]],
+  ["names it second", [...from(2, acquire(1, "z", { also: ["y"] })), ...from(3, acquire(1, "y"))]],
+  [
+    "follows a keepalive",
+    [...from(2, { type: "keep_alive", number: 1 }, acquire(1, "y")), ...from(3, acquire(1, "y"))],
+  ],
+  [
+    "is in an open",
+    [...from({ handle: 2, stream: 2 }, { ...open, requests: [{ id: 1, name: "y" }] }), ...from(3, acquire(1, "y"))],
+  ],
+  [
+    "waits for a holder that lets go and asks again",
+    [...from(2, acquire(1, "x")), ...from(1, release(1), acquire(2, "x"))],
+  ],
+])("the short cut does not pass an earlier request of the batch that %s", async ([, commands]) => {
+  const { events } = await (await holding()).apply(commands);
+  expect(events.filter(({ type }) => type === "granted")).toMatchObject([{ handle: 2 }]);
+});
+
 test("the short cut gives the same answers and leaves the same locks as the long way", async () => {
   const files = readLua().set("locks/uncontended.lua", "return { apply = function() return false end }");
   const scripts = [new Script(), new Script(files)];

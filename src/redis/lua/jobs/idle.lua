@@ -14,6 +14,8 @@ local function next_work_at(job)
   if job.current and redis.call('EXISTS', jobs.key(job, 'claims')) == 1 then return now end
   if jobs.is_paused(job) then return nil end
   local run = runs.find(job, job.current)
+  -- A call that ends one run, such as an empty one, leaves the next in the queue.
+  if not run and redis.call('EXISTS', jobs.key(job, 'queue')) == 1 then return now end
   if not run then return input.produces and job.nextAt end
   local suits = run.sealed and input.batchSize > 0 or not run.sealed and input.produces
   return suits and delays.ready_at(job, run)

@@ -13,15 +13,18 @@ local REQUEST, LOCK, PADDING = layouts.REQUEST, layouts.EXCLUSIVE_LOCK, layouts.
 -- Only the long way logs a change for a watch.
 local is_watched = call.watched_until > now and require('watch.targets').include
 
+-- The names that earlier requests of this batch want. A later request must not pass those.
+local wanted, any_may_be_wanted = {}, false
+
 -- Each takes what it has done out of the command.
 local function acquire(handle, lease_id, command)
   local ids, names, holder = command[2], command[3], lease_id .. ':'
   local stored = execute('HMGET', keys.locks, unpack(names))
-  local lock_fields, request_fields, granted, taken, n, left = {}, {}, {}, {}, 0, 0
+  local lock_fields, request_fields, granted, n, left = {}, {}, {}, 0, 0
   for i = 1, #ids do
     local id, name = ids[i], names[i]
     ids[i], names[i] = nil, nil
-    if stored[i] or taken[name] or is_watched and is_watched(name) then
+    if stored[i] or wanted[name] or is_watched and is_watched(name) then
       left = left + 1
       ids[left], names[left] = id, name
     else
@@ -31,7 +34,7 @@ local function acquire(handle, lease_id, command)
       n = n + 2
       granted[n / 2] = id
     end
-    taken[name] = true
+    wanted[name] = true
   end
   if n == 0 then return end
   execute('HSET', keys.locks, unpack(lock_fields))
@@ -61,6 +64,15 @@ local function release(handle, lease_id, command)
   command[2] = { unpack(ids, n + 1) }
 end
 
+local function leave_for_later(command)
+  if command[1] == 'acquire' and command[5] == '' then
+    for _, name in ipairs(command[3]) do wanted[name] = true end
+  elseif command[1] == 'acquire' or command[1] == 'open' and command[5][1] then
+    any_may_be_wanted = true
+  end
+  return command
+end
+
 local function is_current(handle, lease_id, stream)
   local packed = execute('GET', keys.lease .. lease_id)
   if not packed then return false end
@@ -76,7 +88,8 @@ local function apply()
     local handle, lease_id, stream, list = unpack(entry)
     local done = 0
     for _, command in ipairs(list) do
-      local step = command[1] == 'release' and release or command[1] == 'acquire' and command[5] == '' and acquire
+      local step = command[1] == 'release' and release
+        or command[1] == 'acquire' and command[5] == '' and not any_may_be_wanted and acquire
       if not step or done == 0 and (held_back[handle] or not is_current(handle, lease_id, stream)) then break end
       call.changed = true
       step(handle, lease_id, command)
@@ -84,7 +97,8 @@ local function apply()
       done = done + 1
     end
     if done < #list then
-      entry[4] = { unpack(list, done + 1) }
+      entry[4] = {}
+      for i = done + 1, #list do entry[4][i - done] = leave_for_later(list[i]) end
       streams[#streams + 1], held_back[handle] = entry, true
     end
   end
