@@ -27,7 +27,7 @@ export async function throughput(rig, rounds) {
 }
 
 export async function serial(rig, rounds) {
-  const work = { work: "cycles", names: 1, newNames: true, warmUpMs: 4_000, durationMs: 1_500 };
+  const work = { work: "cycles", names: 1, newNames: true, warmUpMs: 6_000, durationMs: 1_500 };
   const { over } = await compare(rig, rounds, "One cycle at a time", work, [...SERVICES, ...LIBRARIES]);
   verdict("times the floor", over(["the floor"]), { atLeast: 0.8 });
   verdict("times ZooKeeper", over(["ZooKeeper"]), { atLeast: 1 });

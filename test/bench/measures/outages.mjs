@@ -1,17 +1,23 @@
 import { randomUUID } from "node:crypto";
+import { cpus } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { initialise } from "../../support/redis.mjs";
-import { SentinelSet } from "../../support/topologies/index.mjs";
+import { startSentinelSet } from "../peers/sentinels.mjs";
 import { interleave, summarize, verdict } from "../report.mjs";
 import { resultOf, startCounting, startWorker, TTL_MS } from "../rig.mjs";
 
 const CLIENTS = 2_000;
 const PROCESSES = 4;
+/** Two thirds of the default grace. */
+const RESUME_MS = Math.floor((TTL_MS * 2) / 9);
 
-export async function outages(_rig, rounds) {
+const idleMs = () => cpus().reduce((sum, { times }) => sum + times.idle, 0);
+
+export async function outages(rig, rounds) {
   const samples = {};
   for (let round = 0; round < Math.min(rounds, 3); round++) {
-    for await (const [name, figures] of killInTurn()) samples[name] = [...(samples[name] ?? []), figures];
+    for await (const [name, figures] of killInTurn(rig)) samples[name] = [...(samples[name] ?? []), figures];
+    await rig.giveBack();
   }
   const { nothing: _control, ...faults } = summarize(`${CLIENTS} clients, by what was killed`, samples);
   for (const [name, { longestWaitMs }] of Object.entries(faults)) {
@@ -34,38 +40,33 @@ export async function resumes(rig, rounds) {
   });
   const { lastMs } = summarize("resumes on new connections, by clients", samples)[CLIENTS];
   verdict("resumes that failed", Math.max(...samples[CLIENTS].map(({ failed }) => failed)), { atMost: 0 });
-  verdict("ms until the last, within two thirds of the grace", lastMs, { atMost: Math.floor((TTL_MS * 2) / 9) });
+  verdict("ms until the last, within two thirds of the grace", lastMs, { atMost: RESUME_MS });
 }
 
 /** Kills one server after another under a crowd, and watches each death for longer than a lease lasts. */
-async function* killInTurn() {
-  const redis = await SentinelSet.start({ downAfterMs: 5_000 });
-  let crowd;
-  try {
-    await initialise(redis.url);
-    const start = () => redis.startCoordinator({ maxTtl: `${TTL_MS}ms` });
-    const coordinators = [await start(), await start()];
-    crowd = startCrowd(coordinators.map(({ address }) => address));
-    await crowd.ready;
-    await sleep(2_000);
-    await crowd.tally();
+async function* killInTurn(rig) {
+  const redis = await startSentinelSet((server) => rig.borrow(server));
+  await initialise(redis.url);
+  const coordinators = [await rig.coordinator({ redis }), await rig.coordinator({ redis })];
+  const crowd = rig.borrow(startCrowd(coordinators.map(({ address }) => address)));
+  await crowd.ready;
+  await sleep(2_000);
+  await crowd.tally();
 
-    const [replica] = await redis.replicas();
-    const kills = {
-      nothing: () => {},
-      replica: () => replica.stop(),
-      Sentinel: () => redis.sentinels[0].stop(),
-      "coordinator with half the clients": () => coordinators[0].stop(),
-      "coordinator with all of them": () => coordinators[0].restart().then(() => coordinators[1].stop()),
-    };
-    for (const [name, kill] of Object.entries(kills)) {
-      await kill();
-      await sleep(TTL_MS + 1_000);
-      yield [name, await crowd.tally()];
-    }
-  } finally {
-    await crowd?.stop();
-    await redis.stop();
+  const kills = {
+    nothing: () => {},
+    replica: () => redis.replicas[0].stop(),
+    Sentinel: () => redis.sentinels[0].stop(),
+    "coordinator with half the clients": () => coordinators[0].stop(),
+    "coordinator with all of them": () => coordinators[0].restart().then(() => coordinators[1].stop()),
+  };
+  for (const [name, kill] of Object.entries(kills)) {
+    await kill();
+    const idleBefore = idleMs();
+    await sleep(RESUME_MS);
+    const idleCores = (idleMs() - idleBefore) / RESUME_MS;
+    await sleep(TTL_MS + 1_000 - RESUME_MS);
+    yield [name, { ...(await crowd.tally()), idleCores }];
   }
 }
 

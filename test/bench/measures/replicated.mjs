@@ -14,7 +14,7 @@ const WORKS = {
 
 export async function replicated(rig, rounds) {
   const own = (stoppable) => rig.borrow(stoppable);
-  const redis = await startSentinelSet(own);
+  const { url: redis } = await startSentinelSet(own);
   await initialise(redis);
   const start = async () => own(await Coordinator.start({ redis, maxTtl: "30s" })).address;
   // Clients of the other two are given the leader, which is their shortest way.

@@ -27,7 +27,7 @@ function prepare(sdks) {
 export async function sdks(rig, rounds) {
   prepare(chosenSdks());
   const [{ address }, drivers] = [await rig.tenure(), Object.fromEntries(chosenDrivers())];
-  const work = { names: 1, warmUpMs: 3_000, durationMs: 2_000 };
+  const work = { names: 1, warmUpMs: 10_000, durationMs: 2_000 };
   const samples = await interleave(Object.keys(drivers), rounds, (name) => cycles(drivers[name], address, work));
   const { typescript, ...others } = summarize("Each SDK, one cycle at a time", samples);
   for (const [name, { perSecond }] of Object.entries(others))
@@ -44,7 +44,7 @@ export async function java(rig, rounds) {
   const redisson = ["-cp", readFileSync(join(cwd, "target/classpath"), "utf8"), "RedissonCycles.java"];
   const { address, redisUrl, zooKeeper } = await rig.peers();
   for (const names of [256, 1]) {
-    const work = { names, warmUpMs: 6_000, durationMs: 2_000 };
+    const work = { names, warmUpMs: 10_000, durationMs: 2_000 };
     const run = (kind) =>
       resultOf(new Process("java", [...redisson, redisUrl, kind, ...Object.values(work).map(String)], { cwd }));
     const contenders = {
