@@ -5,17 +5,9 @@ import type { InputOf, OperationName, ResultOf } from "../coordinator/operations
 import { Refusal } from "../coordinator/refusal.js";
 import type { Batch, BatchResult, Call, CallResult, Condition, SteadyResult, Store } from "../coordinator/store.js";
 import { checkPrimary, type Finding } from "./checks.js";
-import {
-  awaitsReplicas,
-  decodeBatch,
-  decodeCall,
-  decodePlain,
-  encodeBatch,
-  encodeCall,
-  encodeMarker,
-  encodePeek,
-  type ServerFacts,
-} from "./codec.js";
+import { decodeBatch, encodeBatch } from "./codec/batch.js";
+import type { ServerFacts } from "./codec/common.js";
+import { awaitsReplicas, decodeCall, decodePlain, encodeCall, encodeMarker, encodePeek } from "./codec/operations.js";
 import { HINT_CHANNEL, LATE_MS } from "./constants.js";
 import { firstLockWaitMs, idFor, MARKER, Marker, type MarkerInput, type MarkerReply } from "./marker.js";
 import { listNamespaces } from "./namespaces.js";

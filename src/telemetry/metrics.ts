@@ -1,6 +1,6 @@
 import { Counter, collectDefaultMetrics, exponentialBuckets, Gauge, Histogram, Registry } from "prom-client";
 
-export const LOSS_REASONS = ["expired", "dropped", "max_hold", "revoked", "recovery"] as const;
+const LOSS_REASONS = ["expired", "dropped", "max_hold", "revoked", "recovery"] as const;
 export type LossReason = (typeof LOSS_REASONS)[number];
 
 const LOCK_SECONDS = [0.001, 0.005, 0.025, 0.1, 0.5, 1, 5, 15, 60, 300, 1_800];

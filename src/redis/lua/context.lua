@@ -46,6 +46,7 @@ return {
   repair = nil,
   -- See recovery/meta.lua.
   watched_until = 0,
+  -- Whether locks/uncontended.lua has had its turn.
   short_cut_taken = false,
   -- Set when the stored state contradicts itself.
   found_damage = false,

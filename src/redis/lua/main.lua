@@ -1,4 +1,4 @@
--- Runs one call: a batch or an operation. src/redis/codec.ts writes its input and reads its reply.
+-- Runs one call: a batch or an operation. src/redis/codec writes its input and reads its reply.
 --
 -- Redis does not roll a script back. So after an unexpected error, an operation's writes are undone from its journal.
 -- A batch is too frequent to keep one: it marks the namespace as damaged, and the next call starts a recovery.
@@ -22,6 +22,7 @@ local function answer()
   end
   access.check()
   if input.marker then return { cjson.encode(require('store.marker').beat()) } end
+  -- Most batches end here, having loaded little.
   if input.steady and not access.full and require('recovery.steady').holds(unpack(input.steady)) then
     call.repair = mark_damaged
     local done = require('locks.uncontended').apply()

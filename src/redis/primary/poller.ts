@@ -5,7 +5,7 @@ import { SILENCE_MS } from "../constants.js";
 import { type Address, describeAddress, type Login } from "../url.js";
 
 /** An answer counts for this long after it was asked for. */
-export const ANSWER_LIFETIME_MS = SILENCE_MS;
+const ANSWER_LIFETIME_MS = SILENCE_MS;
 export const POLL_INTERVAL_MS = 200;
 /** A server that has gone silent is waited for this long, as a plain client would. It is half of the default TTL. */
 export const STALL_MS = 5_000;

@@ -8,7 +8,8 @@ import { RedisServer } from "../../support/redis.mjs";
 import { RedisClock } from "../../support/redis-clock.mjs";
 
 const load = (path) => createRequire(import.meta.url)(`../../../dist/src/redis/${path}.js`);
-const { decodeBatch, decodeCall, encodeBatch, encodeCall } = load("codec");
+const { decodeBatch, encodeBatch } = load("codec/batch");
+const { decodeCall, encodeCall } = load("codec/operations");
 const script = new (load("script").Script)();
 const MAX_TTL_MS = 600_000;
 const HOUR_MS = 3_600_000;

@@ -8,7 +8,8 @@ import { uniqueName } from "../../support/raw-client.mjs";
 import { RedisServer } from "../../support/redis.mjs";
 
 const load = (path) => createRequire(import.meta.url)(`../../../dist/src/redis/${path}.js`);
-const { decodeBatch, decodeCall, encodeBatch, encodeCall } = load("codec");
+const { decodeBatch, encodeBatch } = load("codec/batch");
+const { decodeCall, encodeCall } = load("codec/operations");
 const { readLua, Script } = load("script");
 
 const FOREVER = 2 ** 50;

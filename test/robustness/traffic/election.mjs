@@ -5,7 +5,7 @@ import { pause } from "./locks.mjs";
 const name = "election";
 const LAST = "the last leader";
 const CATCH_UP_MS = 20_000;
-/** A watch turns off the store's short cut until 5 s after its end, so all clients watch in the same part of each period. */
+/** A namespace works differently while anything in it is watched, so all clients watch in the same part of each period. */
 const [PERIOD_MS, WATCHED_MS] = [24_000, 8_000];
 
 /** Every client campaigns and watches. At the end one leads and stays, and every watch must arrive at it. */

@@ -1,4 +1,4 @@
--- What a batch tells its streams: four values for each event, in one flat list. src/redis/codec.ts names them.
+-- What a batch tells its streams: four values for each event, in one flat list. src/redis/codec names them.
 
 local list, length = {}, 0
 local events = { list = list }

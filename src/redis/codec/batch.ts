@@ -1,82 +1,9 @@
-// Between the coordinator's types and the script's input and reply. Nothing outside this file knows those shapes.
+// Between the coordinator's batches and the script's input and reply.
 
-import { kindAsJson } from "../coordinator/kind.js";
-import type { InputOf, OperationName } from "../coordinator/operations.js";
-import { Refusal } from "../coordinator/refusal.js";
-import type {
-  Batch,
-  BatchResult,
-  Call,
-  CallResult,
-  Command,
-  Phase,
-  Reply,
-  Standing,
-  Steady,
-  SteadyResult,
-  StreamEvent,
-} from "../coordinator/store.js";
-import type { MarkerInput } from "./marker.js";
-import type { Script } from "./script.js";
-
-/**
- * The Lua module and function that does each operation. One that only `reads` changes nothing that a recovery must keep,
- * and one that is `replicated` is answered once the replicas have it.
- */
-const HANDLERS: Record<OperationName, [module: string, action: string, manner?: "reads" | "replicated"]> = {
-  ping: ["admin.operations", "ping", "reads"],
-  listLocks: ["admin.operations", "list", "reads"],
-  inspectLock: ["admin.operations", "inspect", "reads"],
-  checkToken: ["admin.operations", "check", "reads"],
-  revoke: ["admin.operations", "revoke"],
-  overview: ["admin.overview", "overview", "reads"],
-  fullness: ["admin.fullness", "check", "reads"],
-  findLocks: ["admin.search", "find", "reads"],
-  pickLocks: ["admin.search", "pick", "reads"],
-  longWaits: ["admin.operations", "long_waits", "reads"],
-  startWatch: ["watch.operations", "start_watch", "reads"],
-  snapshot: ["watch.operations", "snapshot", "reads"],
-  follow: ["watch.operations", "follow", "reads"],
-  takeValues: ["sequences.operations", "take"],
-  oncePer: ["jobs.once_per", "once_per"],
-  endCommand: ["jobs.commands", "finish"],
-  listCommands: ["jobs.commands", "list", "reads"],
-  readTiming: ["jobs.manage", "timing", "reads"],
-  defineJob: ["jobs.manage", "define"],
-  trigger: ["jobs.manage", "trigger", "replicated"],
-  retry: ["jobs.manage", "retry", "replicated"],
-  cancel: ["jobs.manage", "cancel"],
-  pauseJob: ["jobs.pause", "set", "replicated"],
-  failClaim: ["jobs.oversight", "fail_claim"],
-  listClaims: ["jobs.oversight", "list_claims", "reads"],
-  reportProgress: ["jobs.work", "report_progress"],
-  deleteJob: ["jobs.manage", "delete"],
-  work: ["jobs.work", "work"],
-  changedJobs: ["jobs.changes", "look", "reads"],
-  tick: ["jobs.work", "tick"],
-  addItems: ["jobs.work", "add_items"],
-  listJobs: ["jobs.view", "list_jobs", "reads"],
-  listRuns: ["jobs.view", "list_runs", "reads"],
-  listSetAside: ["jobs.view", "list_set_aside", "reads"],
-};
-
-export function awaitsReplicas(name: OperationName): boolean {
-  return HANDLERS[name][2] === "replicated";
-}
-
-/** What the coordinator knows of the server that it is calling. See `Primary` in primary/locator.ts. */
-export interface ServerFacts {
-  /** Whether it syncs every write and has no replicas, so that a restart forgets nothing. */
-  durable: boolean;
-  /** Of a durable one's data. `termMs` is then the age of that. */
-  lineage?: string;
-  replicationId: string;
-  sentinelEpoch: number;
-  /** For how long it has surely been the primary. */
-  termMs: number;
-  inDoubt: boolean;
-  lateMs: number;
-}
+import { kindAsJson } from "../../coordinator/kind.js";
+import type { Batch, BatchResult, Command, Standing, SteadyResult, StreamEvent } from "../../coordinator/store.js";
+import type { Script } from "../script.js";
+import { decode, type ServerFacts } from "./common.js";
 
 // Lua pays for each table and is slow to print numbers. So commands are lists, and request ids are text.
 type LuaCommand =
@@ -154,30 +81,6 @@ function append(list: LuaCommand[], command: Command): LuaCommand[] {
     list.push(["open", command.ttlMs, command.graceMs, JSON.stringify(command.owner), requests]);
   } else list.push(command.type === "keep_alive" ? ["keep_alive", command.number] : [command.type]);
   return list;
-}
-
-/** A bigint travels as text, since Lua's JSON would round it. */
-export function encodeCall<Name extends OperationName>(
-  { name, input, ...known }: Call<Name>,
-  facts: ServerFacts,
-): string {
-  const [module, action, manner] = HANDLERS[name];
-  const whole = { ...input, ...known, ...facts, module, action, reads: manner === "reads" };
-  return JSON.stringify(whole, (_key, value) => (typeof value === "bigint" ? `${value}` : value));
-}
-
-export function encodeMarker(input: MarkerInput, facts: ServerFacts): string {
-  return JSON.stringify({ ...input, ...facts, marker: true });
-}
-
-export function encodePeek<Name extends OperationName>(name: Name, input: InputOf<Name>): string {
-  const [module, action] = HANDLERS[name];
-  return JSON.stringify({ ...input, module, action, peek: true });
-}
-
-/** The reply of the marker or of a peek, which says nothing of a namespace's state. */
-export function decodePlain<Result>(script: Script, reply: unknown): Result {
-  return fromJson(withoutError<[string]>(script, reply)[0]);
 }
 
 type LuaStanding = [
@@ -273,55 +176,4 @@ function toEvent(type: StreamEvent["type"], handle: number, id: number, value: n
     default:
       return { type, handle, id };
   }
-}
-
-export function decodeCall<Name extends OperationName>(script: Script, reply: unknown): CallResult<Name> {
-  const [common, json] = decode<string>(script, reply);
-  return { ...common, result: fromJson(json) };
-}
-
-type LuaReply<Result> = [
-  lastToken: number,
-  epoch: number,
-  now: number,
-  phase: Phase,
-  pause: string,
-  counts: string,
-  Result,
-  steady: Steady | [],
-];
-
-function decode<Result>(script: Script, reply: unknown): [Reply, Result, Steady | []] {
-  const [lastToken, epoch, now, phase, pause, counts, result, steady] = withoutError<LuaReply<Result>>(script, reply);
-  return [
-    {
-      lastToken,
-      epoch,
-      now,
-      phase,
-      pause: pause ? fromJson(pause) : undefined,
-      counts: counts ? fromJson(counts) : undefined,
-    },
-    result,
-    steady,
-  ];
-}
-
-/** Throws a `Refusal` if the script met an error. */
-function withoutError<Values>(script: Script, reply: unknown): Values {
-  if (typeof reply !== "string") return reply as Values;
-  const { message, lines } = fromJson<{ message: string; lines: number[] }>(reply);
-  const [place, ...callers] = lines.flatMap((line) => script.originOf(line) ?? []);
-  const cause = message.replace(/^\S*user_script:\d+: /, "");
-  throw new Refusal("INTERNAL", `internal error in ${place}: ${cause} (called from ${callers.join(", ")})`);
-}
-
-function fromJson<Value>(text: string): Value {
-  return JSON.parse(text, (key, value) => {
-    // Redis stores these as JSON, and Lua passes them on unread.
-    if (key === "owner") return JSON.parse(value);
-    if ((key === "changes" || key === "handoffs" || key === "lost") && Array.isArray(value)) return value.map(fromJson);
-    // Lua writes an empty list as an empty object. Only a whole result is ever a true one.
-    return key && value?.constructor === Object && Object.keys(value).length === 0 ? [] : value;
-  });
 }
