@@ -298,9 +298,18 @@ func (k *link) grown(first time.Duration, factor float64, most time.Duration) ti
 // patience leaves time to try the others while the lease lasts. It grows, or a slow coordinator never gets to answer.
 func (k *link) patience() time.Duration {
 	if remaining := k.lease.deadline.remaining(); remaining > 0 {
-		return k.grown(max(remaining/3, minAttempt), 1.5, maxPatience)
+		share := remaining / 3
+		if k.triesSurvivor() {
+			share *= 2
+		}
+		return k.grown(max(share, minAttempt), 1.5, maxPatience)
 	}
 	return k.grown(firstAttempt, 1.5, maxAttempt)
+}
+
+// triesSurvivor reports whether the only other address has just failed, so that this one may be busy with its clients.
+func (k *link) triesSurvivor() bool {
+	return k.trouble != nil && k.rounds == 0 && k.round.failures == 0 && len(k.endpoints.addresses.current()) == 2
 }
 
 func (k *link) backoff(err *Error) time.Duration {

@@ -303,8 +303,14 @@ class Link:
     def _patience(self) -> float:
         """While the lease lasts there must be time to try the others. It grows, so that a slow one gets to answer."""
         remaining = self._listener.remaining()
-        first = min(max(remaining / 3, MIN_ATTEMPT), MAX_PATIENCE) if remaining > 0 else FIRST_ATTEMPT
+        share = remaining * (2 if self._tries_survivor() else 1) / 3
+        first = min(max(share, MIN_ATTEMPT), MAX_PATIENCE) if remaining > 0 else FIRST_ATTEMPT
         return min(first * 1.5**self._rounds, MAX_PATIENCE if remaining > 0 else MAX_ATTEMPT)
+
+    def _tries_survivor(self) -> bool:
+        """The only other address has just failed, and this one may be busy with all of its clients."""
+        first_attempt = self.trouble is not None and self._rounds == 0 and self._round.failures == 0
+        return first_attempt and len(self._endpoints.addresses.current) == 2
 
     def _backoff(self, error: TenureError) -> float:
         remaining = self._listener.remaining()

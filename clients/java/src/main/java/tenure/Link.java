@@ -335,8 +335,14 @@ final class Link {
     double growth = Math.pow(1.5, rounds);
     if (!transport.isWarm()) return Math.min(COLD_ATTEMPT_MS * growth, MAX_ATTEMPT_MS);
     if (remainingMs == 0) return Math.min(FIRST_ATTEMPT_MS * growth, MAX_ATTEMPT_MS);
-    return Math.min(
-        Math.max(remainingMs / 3, MIN_ATTEMPT_MS) * growth, LeaseStream.MAX_PATIENCE_MS);
+    double shareMs = remainingMs * (triesSurvivor() ? 2 : 1) / 3;
+    return Math.min(Math.max(shareMs, MIN_ATTEMPT_MS) * growth, LeaseStream.MAX_PATIENCE_MS);
+  }
+
+  /** The only other address has just failed, and this one may be busy with all of its clients. */
+  private boolean triesSurvivor() {
+    boolean firstAttempt = trouble != null && rounds == 0 && round.failures == 0;
+    return firstAttempt && transport.addresses().current.size() == 2;
   }
 
   private double backoffMs(TenureException error) {
