@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { cpus } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
+import { connect } from "tenure";
 import { initialise } from "../../support/redis.mjs";
 import { startSentinelSet } from "../peers/sentinels.mjs";
 import { interleave, summarize, verdict } from "../report.mjs";
@@ -58,7 +59,14 @@ async function* killInTurn(rig) {
     replica: () => redis.replicas[0].stop(),
     Sentinel: () => redis.sentinels[0].stop(),
     "coordinator with half the clients": () => coordinators[0].stop(),
-    "coordinator with all of them": () => coordinators[0].restart().then(() => coordinators[1].stop()),
+    async "coordinator with all of them"() {
+      await coordinators[0].restart();
+      // A coordinator that joined only after the kill would wait for the dead one.
+      const client = await connect({ address: coordinators[0].address });
+      await client.withLock("joined", () => {});
+      await client.close();
+      await coordinators[1].stop();
+    },
   };
   for (const [name, kill] of Object.entries(kills)) {
     await kill();
