@@ -54,6 +54,9 @@ async function expectNoLoss(deployment, breakRedis) {
   expect(recoveryMs).toBeLessThanOrEqual(ttlMs + 1_000);
   await rival.acquire("new");
   const losses = locks.filter((lock) => !lock.held).map((lock) => lock.signal.reason.message);
-  expect(losses, `Redis was back after ${Date.parse(time) - killedAt} ms`).toEqual([]);
+  const elections = deployment.redis.sentinels.flatMap(({ process }) =>
+    process.stdout.match(/^.*[+-](try-)?failover.*/gm),
+  );
+  expect(losses, `Redis was back after ${Date.parse(time) - killedAt} ms\n${elections.join("\n")}`).toEqual([]);
   for (const lock of locks) await expectKept(lock, rival);
 }
