@@ -2,6 +2,8 @@ import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 const LOAD = "test/system/load.test.mjs";
+/** These hold locks through outages that leave about a second to spare, and spend most of their time waiting. */
+const OUTAGES = ["test/system/redis/outage.test.mjs", "test/system/nginx.test.mjs"];
 /** These replace clocks or timers, so they need modules that no other file has used. */
 const ISOLATED = ["test/unit/**/*.test.{ts,mjs}", "test/integration/fake-timers.test.mjs"];
 
@@ -33,14 +35,16 @@ export default defineConfig({
         setupFiles: "test/support/concurrency.mjs",
       }),
       // These mostly wait.
-      project("clients", ["test/conformance/*.test.mjs"], { groupOrder: 5, maxWorkers: workers(0) }),
+      project("clients", ["test/conformance/*.test.mjs"], { groupOrder: 6, maxWorkers: workers(0) }),
       // Apart, since they run compilers, which would starve the leases of the fault tests.
-      project("clients' examples", ["test/conformance/examples/*.test.mjs"], { groupOrder: 6, maxWorkers: workers(0) }),
+      project("clients' examples", ["test/conformance/examples/*.test.mjs"], { groupOrder: 7, maxWorkers: workers(0) }),
       // Each builds or installs a framework, which keeps a core busy.
-      project("apps", ["test/apps/*.test.mjs"], { groupOrder: 4, maxWorkers: workers(0), hookTimeout: 600_000 }),
-      project("system", ["test/system/**/*.test.{ts,mjs}"], { groupOrder: 2, exclude: [LOAD] }),
+      project("apps", ["test/apps/*.test.mjs"], { groupOrder: 5, maxWorkers: workers(0), hookTimeout: 600_000 }),
+      project("system", ["test/system/**/*.test.{ts,mjs}"], { groupOrder: 2, exclude: [LOAD, ...OUTAGES] }),
+      // Apart, since on a full machine each relayed round trip takes 100 ms, and a failover needs a dozen in a row.
+      project("system outages", OUTAGES, { groupOrder: 3 }),
       // Alone, or it would show how the machine shares itself among tests, and not the coordinator among clients.
-      project("system under load", [LOAD], { groupOrder: 3 }),
+      project("system under load", [LOAD], { groupOrder: 4 }),
     ],
   },
 });
