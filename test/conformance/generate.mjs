@@ -17,7 +17,7 @@ function snapshot() {
 const before = snapshot();
 execFileSync("buf", ["generate", "--template", "proto/buf.gen.yaml"], { cwd: ROOT, stdio: "inherit" });
 await import("../../clients/typescript/fence/generate.mjs");
-if (runScripts(chosenSdks(), "generate").length > 0) process.exit(1);
+if ((await runScripts(chosenSdks(), "generate")).length > 0) process.exit(1);
 const after = snapshot();
 const changed = [...new Set([...before.keys(), ...after.keys()])].filter(
   (file) => before.get(file) !== after.get(file),

@@ -12,8 +12,8 @@ const sdks = chosenSdks(values.sdk);
 // A developer's own settings must not point the tests at real locks.
 for (const name of Object.keys(process.env)) if (name.startsWith("TENURE_")) delete process.env[name];
 
-if (runScripts(sdks, "prepare").length > 0) process.exit(1);
-const failed = positionals.length > 0 ? [] : runScripts(sdks, "check");
+if ((await runScripts(sdks, "prepare")).length > 0) process.exit(1);
+const failed = positionals.length > 0 ? [] : await runScripts(sdks, "check");
 const vitest = ["node_modules/vitest/vitest.mjs", "run", "--config", "test/vitest.config.mjs", "--project", "clients*"];
 const options = { cwd: ROOT, stdio: "inherit", env: { ...process.env, SDKS: sdks.join() } };
 if (spawnSync(process.execPath, [...vitest, ...positionals], options).status !== 0)

@@ -1,4 +1,5 @@
-import { spawnSync } from "node:child_process";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { join } from "node:path";
 import { installPrograms } from "../../scripts/system.mjs";
 import { ROOT } from "../support/process.mjs";
@@ -35,12 +36,17 @@ export function chosenDrivers() {
 }
 
 /** Runs a verb of each SDK's script, having installed its toolchain. Returns the runs that failed. */
-export function runScripts(sdks, verb) {
+export async function runScripts(sdks, verb) {
   const scripted = sdks.filter((sdk) => sdk !== "typescript");
   installPrograms(scripted.flatMap((sdk) => SDKS[sdk].programs));
-  const fails = (sdk) => {
+  const failed = [];
+  const run = async (sdk) => {
     console.log(`\n== clients/${sdk}/dev.sh ${verb}`);
-    return spawnSync(scriptOf(sdk), [verb], { stdio: "inherit" }).status !== 0;
+    const [status] = await once(spawn(scriptOf(sdk), [verb], { stdio: "inherit" }), "exit");
+    if (status !== 0) failed.push(`${sdk} ${verb}`);
   };
-  return scripted.filter(fails).map((sdk) => `${sdk} ${verb}`);
+  // One SDK's compiler would starve the leases in another's tests.
+  if (verb === "check") for (const sdk of scripted) await run(sdk);
+  else await Promise.all(scripted.map(run));
+  return failed;
 }

@@ -1,9 +1,10 @@
 // `npm run model`: checks the recovery protocol with Spin. README.md explains the output.
-import { spawnSync } from "node:child_process";
+import { execFile } from "node:child_process";
 import { copyFileSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { availableParallelism, tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
 import { program } from "commander";
 import { LARGE_RUNS, RUNS } from "./runs.mjs";
 
@@ -20,16 +21,12 @@ program
   .parse();
 const options = program.opts();
 
-function execute(directory, command, args) {
-  const result = spawnSync(command, args, {
-    cwd: directory,
-    encoding: "utf8",
-    timeout: TIMEOUT_MS,
-    maxBuffer: 2 ** 28,
+async function execute(directory, command, args) {
+  const settings = { cwd: directory, timeout: TIMEOUT_MS, maxBuffer: 2 ** 28 };
+  const { stdout } = await promisify(execFile)(command, args, settings).catch((error) => {
+    throw new Error(`${error.message}${error.stdout}`);
   });
-  if (result.error) throw result.error;
-  if (result.status !== 0) throw new Error(`${command} ${args.join(" ")} failed:\n${result.stdout}${result.stderr}`);
-  return result.stdout;
+  return stdout;
 }
 
 /** The verifier exits with 0 whatever it finds, and counts no error when it gives up. */
@@ -40,19 +37,28 @@ function verdictOf(output) {
   return /errors: 0\b/.test(output) ? "safe" : "error";
 }
 
-function verify(directory, { bounds, expected }) {
+async function verify(directory, { bounds, expected }) {
   const defines = Object.entries(bounds).map(([name, value]) => `-D${name}=${value}`);
   // Breadth first finds the shortest trail, and so soon that optimizing would cost more than it saves.
   const search = expected === "safe" ? ["-O1"] : ["-O0", "-DBFS"];
-  execute(directory, "spin", [...defines, "-a", "recovery.pml"]);
-  execute(directory, "gcc", [...search, "-w", "-DSAFETY", "-DNOREDUCE", `-DMEMLIM=${MEMORY_MB}`, "-o", "pan", "pan.c"]);
-  const output = execute(directory, "./pan", ["-n", `-m${DEPTH}`, `-w${expected === "safe" ? 24 : 22}`]);
+  await execute(directory, "spin", [...defines, "-a", "recovery.pml"]);
+  await execute(directory, "gcc", [
+    ...search,
+    "-w",
+    "-DSAFETY",
+    "-DNOREDUCE",
+    `-DMEMLIM=${MEMORY_MB}`,
+    "-o",
+    "pan",
+    "pan.c",
+  ]);
+  const output = await execute(directory, "./pan", ["-n", `-m${DEPTH}`, `-w${expected === "safe" ? 24 : 22}`]);
   return {
     output,
     verdict: verdictOf(output),
     states: Number(output.match(/([\d.e+]+) states, stored/)?.[1]),
-    trail: () =>
-      execute(directory, "spin", [...defines, "-t", "-T", "recovery.pml"])
+    trail: async () =>
+      (await execute(directory, "spin", [...defines, "-t", "-T", "recovery.pml"]))
         .split("\n")
         .filter((line) => line.startsWith("> "))
         .map((line) => `    ${line.slice(2)}`)
@@ -60,14 +66,14 @@ function verify(directory, { bounds, expected }) {
   };
 }
 
-function check(run) {
+async function check(run) {
   const directory = mkdtempSync(join(tmpdir(), "tenure-model-"));
   try {
     for (const file of readdirSync(SOURCE).filter((name) => name.endsWith(".pml"))) {
       copyFileSync(join(SOURCE, file), join(directory, file));
     }
     const start = performance.now();
-    const { output, verdict, states, trail } = verify(directory, run);
+    const { output, verdict, states, trail } = await verify(directory, run);
     const seconds = ((performance.now() - start) / 1000).toFixed(1);
     const isCaught = !["safe", "cut short", "error"].includes(verdict);
     const isExpected = verdict === run.expected;
@@ -77,8 +83,9 @@ function check(run) {
       `${states.toLocaleString("en-US").padStart(11)} states`,
       `${seconds.padStart(6)} s`,
     ];
-    console.log(`${columns.join("")}${isExpected ? "" : `  UNEXPECTED, should be ${run.expected}`}`);
-    if (isCaught && (options.trail || !isExpected)) console.log(trail());
+    const lines = [`${columns.join("")}${isExpected ? "" : `  UNEXPECTED, should be ${run.expected}`}`];
+    if (isCaught && (options.trail || !isExpected)) lines.push(await trail());
+    console.log(lines.join("\n"));
     if (!isCaught && verdict !== "safe") console.log(output);
     if (!isExpected) process.exitCode = 1;
   } finally {
@@ -90,4 +97,11 @@ const all = [...RUNS, ...LARGE_RUNS];
 const named = program.args.map(
   (name) => all.find((run) => run.name === name) ?? program.error(`There is no run named ${name}.`),
 );
-for (const run of named.length > 0 ? named : options.large ? all : RUNS) check(run);
+const runs = named.length > 0 ? named : options.large ? all : RUNS;
+// A large run can take all of `MEMORY_MB`.
+const lanes = runs.some((run) => LARGE_RUNS.includes(run)) ? 1 : Math.min(availableParallelism(), 4);
+const queue = runs.values();
+const lane = async () => {
+  for (const run of queue) await check(run);
+};
+await Promise.all(Array.from({ length: lanes }, lane));

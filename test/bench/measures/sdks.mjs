@@ -20,12 +20,12 @@ async function cycles(command, address, work) {
   }
 }
 
-function prepare(sdks) {
-  if (runScripts(sdks, "prepare").length > 0) throw new Error("an SDK could not be built");
+async function prepare(sdks) {
+  if ((await runScripts(sdks, "prepare")).length > 0) throw new Error("an SDK could not be built");
 }
 
 export async function sdks(rig, rounds) {
-  prepare(chosenSdks());
+  await prepare(chosenSdks());
   const [{ address }, drivers] = [await rig.tenure(), Object.fromEntries(chosenDrivers())];
   const work = { names: 1, warmUpMs: 10_000, durationMs: 2_000 };
   const samples = await interleave(Object.keys(drivers), rounds, (name) => cycles(drivers[name], address, work));
@@ -35,7 +35,7 @@ export async function sdks(rig, rounds) {
 }
 
 export async function java(rig, rounds) {
-  prepare(["java"]);
+  await prepare(["java"]);
   const cwd = join(import.meta.dirname, "../peers/java");
   execFileSync("mvn", ["-B", "-q", "dependency:build-classpath", "-Dmdep.outputFile=target/classpath"], {
     cwd,
