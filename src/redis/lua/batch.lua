@@ -24,6 +24,7 @@ local commands = {}
 -- How soon to look again while nothing may expire.
 local FROZEN_SWEEP_MS = 250
 
+-- Through a function, so that a batch with no acquire does not load the module.
 function commands.acquire(...)
   acquire.all(...)
 end
@@ -90,7 +91,7 @@ function batch.apply()
   -- Before any open in this batch, which the coordinator's question knows nothing of.
   local settled = applied and input.unsettled and not state.recovery and reports.settled(input.unsettled) or {}
   if applied then apply_commands() end
-  if state.watched_until > now then changes.log() end
+  if call.watched_until > now then changes.log() end
   local normal = present and not state.recovery
   return {
     applied and 1 or 0, next_sweep(), input.sweep and redis.call('EXISTS', keys.ttl_values) or 0, state.outcome,

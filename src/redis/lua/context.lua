@@ -44,7 +44,7 @@ return {
   counts = nil,
   -- What to do about the writes so far, if an error comes now.
   repair = nil,
-  -- See recovery/meta.lua.
+  -- Until when any lock is watched. See recovery/meta.lua.
   watched_until = 0,
   -- Whether locks/uncontended.lua has had its turn.
   short_cut_taken = false,

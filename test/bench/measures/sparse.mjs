@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { connect } from "tenure";
 import { interleave, summarize, verdict } from "../report.mjs";
-import { TTL_MS } from "../rig.mjs";
+import { meterScripts, TTL_MS } from "../rig.mjs";
 import { median } from "../statistics.mjs";
 
 const PAUSE_MS = 400;
@@ -10,27 +10,23 @@ const WARM_UP_CYCLES = 500;
 const CYCLES = 15;
 const [IDLE, KEPT_OPEN] = ["Idle in between", "Holding another lock"];
 
-/** Sweeps and keepalives count too. */
-async function scriptsRun(redis) {
-  const stats = await redis.call("INFO", "commandstats");
-  return [...stats.matchAll(/^cmdstat_eval\w*:calls=(\d+)/gm)].reduce((sum, [, calls]) => sum + Number(calls), 0);
-}
-
 async function measure({ address, redis }, keptOpen) {
   const client = await connect({ address, ttlMs: TTL_MS });
   const cycle = async () => (await client.acquire("sparse")).release();
   if (keptOpen) await client.acquire("sparse/other");
   for (let index = 0; index < WARM_UP_CYCLES; index++) await cycle();
-  const [before, times] = [await scriptsRun(redis), []];
-  while (times.length < CYCLES) {
-    await sleep(PAUSE_MS);
-    const started = performance.now();
-    await cycle();
-    times.push(performance.now() - started);
-  }
-  const scriptsPerCycle = ((await scriptsRun(redis)) - before) / CYCLES;
+  const times = [];
+  // Sweeps and keepalives count too.
+  const { calls } = await meterScripts(redis, async () => {
+    while (times.length < CYCLES) {
+      await sleep(PAUSE_MS);
+      const started = performance.now();
+      await cycle();
+      times.push(performance.now() - started);
+    }
+  });
   await client.close();
-  return { scriptsPerCycle, medianMs: median(times) };
+  return { scriptsPerCycle: calls / CYCLES, medianMs: median(times) };
 }
 
 export async function sparse(rig, rounds) {

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { credentials, makeGenericClientConstructor } from "@grpc/grpc-js";
 import { loadSync } from "@grpc/proto-loader";
+import { CHANNEL_OPTIONS } from "./channel-options.mjs";
 
 const PATHS = {
   Grant: "/etcdserverpb.Lease/LeaseGrant",
@@ -16,13 +17,7 @@ export async function openEtcd({ etcd, ttlMs }) {
   const Client = makeGenericClientConstructor(
     Object.fromEntries(Object.entries(PATHS).map(([name, path]) => [name, { ...calls[name], path }])),
   );
-  const options = {
-    "grpc.use_local_subchannel_pool": 1,
-    "grpc.enable_http_proxy": 0,
-    "grpc.enable_channelz": 0,
-    "grpc.enable_retries": 0,
-  };
-  const client = new Client(etcd, credentials.createInsecure(), options);
+  const client = new Client(etcd, credentials.createInsecure(), CHANNEL_OPTIONS);
   const [grant, lock, unlock] = ["Grant", "Lock", "Unlock"].map((name) => promisify(client[name].bind(client)));
   const { id } = await grant({ ttl: ttlMs / 1_000 });
   const keepAlives = client

@@ -1,5 +1,6 @@
 import { createRequire } from "node:module";
 import { credentials } from "@grpc/grpc-js";
+import { CHANNEL_OPTIONS } from "./channel-options.mjs";
 
 const { LeaseRequest, LockServiceClient } = createRequire(import.meta.url)(
   "../../../dist/proto/typescript/gen/tenure/v1/lock.js",
@@ -7,13 +8,7 @@ const { LeaseRequest, LockServiceClient } = createRequire(import.meta.url)(
 
 /** A client of workers/floor.mjs, for one request at a time. It locks nothing. */
 export async function openFloor({ floor }) {
-  const options = {
-    "grpc.use_local_subchannel_pool": 1,
-    "grpc.enable_http_proxy": 0,
-    "grpc.enable_channelz": 0,
-    "grpc.enable_retries": 0,
-  };
-  const client = new LockServiceClient(floor, credentials.createInsecure(), options);
+  const client = new LockServiceClient(floor, credentials.createInsecure(), CHANNEL_OPTIONS);
   const empty = LeaseRequest.decode(Buffer.alloc(0));
   let answered;
   const stream = client

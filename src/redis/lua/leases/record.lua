@@ -16,6 +16,7 @@ function leases.find(id)
     lease = false
     local packed = redis.call('GET', keys.lease .. id)
     if packed then
+      -- locks/uncontended.lua reads the first four too.
       local expiry, stream, route, handle, ttl, grace, owner, revoked = cmsgpack.unpack(packed)
       lease = expiry > now and { id = id, expiry = expiry, stream = stream, route = route, handle = handle,
         ttl = ttl, grace = grace, owner = owner, revoked = revoked }

@@ -73,6 +73,7 @@ local function leave_for_later(command)
   return command
 end
 
+-- The check of batch.lua, on the first fields of a lease as leases/record.lua packs them.
 local function is_current(handle, lease_id, stream)
   local packed = execute('GET', keys.lease .. lease_id)
   if not packed then return false end

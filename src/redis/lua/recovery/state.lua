@@ -7,7 +7,7 @@ local meta = require('recovery.meta')
 local migration = lazy('store.migration')
 
 local state = {
-  epoch = 0, generation = 0, max_ttl = 0, watched_until = 0, began_at = 0, ends_at = 0, lost_until = 0, seeds_at = 0,
+  epoch = 0, generation = 0, max_ttl = 0, began_at = 0, ends_at = 0, lost_until = 0, seeds_at = 0,
   opens_at = 0, ledger_until = 0, frozen_until = 0, cause = '', outcome = '',
   -- See recovery/roster.lua.
   roster = nil,

@@ -8,10 +8,14 @@ local hints = {}
 local hinted = {}
 
 -- `name` is a coordinator's id, or a route or a member's id, which start with one.
+function hints.publish(name, message)
+  redis.pcall('PUBLISH', constants.HINT_CHANNEL .. string.match(name, '^%x+'), message)
+end
+
 function hints.wake(name)
   if hinted[name] or name == input.member then return end
   hinted[name] = true
-  redis.pcall('PUBLISH', constants.HINT_CHANNEL .. string.match(name, '^%x+'), input.namespace)
+  hints.publish(name, input.namespace)
 end
 
 return hints

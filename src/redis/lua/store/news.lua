@@ -5,7 +5,7 @@
 
 local call = ...
 local redis, input, keys = call.redis, call.input, call.keys
-local constants = require('constants')
+local hints = lazy('store.hints')
 local state = require('recovery.state')
 
 local news = {}
@@ -30,9 +30,7 @@ end
 function news.announce(topic)
   if not is_wanted(topic) then return end
   news.withdraw(topic)
-  for id in pairs(state.roster.members) do
-    redis.pcall('PUBLISH', constants.HINT_CHANNEL .. string.match(id, '^%x+'), input.namespace .. ' ' .. topic)
-  end
+  for id in pairs(state.roster.members) do hints.publish(id, input.namespace .. ' ' .. topic) end
 end
 
 return news

@@ -95,7 +95,7 @@ function sweep.run()
   if not state.paused then
     restart_stalled()
     ttl_hash.sweep()
-    if state.watched_until > 0 then changes.sweep() end
+    if call.watched_until > 0 then changes.sweep() end
     forget_ledger()
     lower_max_ttl()
   end

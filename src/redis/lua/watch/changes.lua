@@ -21,7 +21,7 @@ local function watched_among(names)
 end
 
 function changes.log()
-  if state.watched_until <= now or state.rebuilding or not next(locks.changed()) then return end
+  if call.watched_until <= now or state.rebuilding or not next(locks.changed()) then return end
   local names = watched_among(locks.changed())
   if #names == 0 then return end
   for _, name in ipairs(names) do
@@ -33,7 +33,7 @@ function changes.log()
 end
 
 function changes.sweep()
-  if state.watched_until > now then return end
+  if call.watched_until > now then return end
   redis.call('UNLINK', keys.changes, keys.watched_names, keys.watched_prefixes)
   redis.call('HDEL', keys.meta, 'watched_until')
   news.withdraw('watches')
