@@ -6,6 +6,7 @@ import type { Answer, Caller } from "./calls.js";
 import type { Clock } from "./clock.js";
 import type { Peer } from "./frame.js";
 import { Hold, type HoldOptions, type HoldPeer } from "./hold.js";
+import { largeOpenTurns } from "./large-opens.js";
 import { type Limits, overLimit } from "./limits.js";
 import { Measures } from "./measures.js";
 import { checkNamespace } from "./names.js";
@@ -58,7 +59,7 @@ export class Coordinator implements Caller {
 
   constructor(private readonly options: CoordinatorOptions) {
     const { metrics, clock } = options;
-    this.#largeOpens = { holders: new Semaphore(clock, 250), others: new Semaphore(clock, 3_000) };
+    this.#largeOpens = largeOpenTurns(clock);
     this.#listings = new Semaphore(clock, 250);
     this.#measures = new Measures(options);
     this.survey = new Survey(options.store, clock, () => this.#namespaces.keys());

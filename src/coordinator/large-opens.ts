@@ -1,17 +1,27 @@
 import { listsGrants } from "./admission.js";
 import { BATCH_COMMANDS, type Backlog, sizeOf } from "./backlog.js";
 import { type Clock, sleep } from "./clock.js";
-import type { Semaphore } from "./semaphore.js";
+import { Semaphore } from "./semaphore.js";
 import type { Session } from "./session.js";
 import type { Batch, Command } from "./store.js";
 
 type Open = Command & { type: "open" };
+
+/**
+ * How many requests the opens of one turn may list together. One open in each turn would cost a crowd a round trip to
+ * Redis each, and the last of them their locks.
+ */
+const TURN_WEIGHT = 2_048;
 
 export interface LargeOpenContext {
   clock: Clock;
   /** The size of all the namespaces' backlogs. */
   backlogs: { size: number };
   largeOpens: { holders: Semaphore; others: Semaphore };
+}
+
+export function largeOpenTurns(clock: Clock): LargeOpenContext["largeOpens"] {
+  return { holders: new Semaphore(clock, 250, TURN_WEIGHT), others: new Semaphore(clock, 3_000, TURN_WEIGHT) };
 }
 
 export function isLargeOpen(command: Command): command is Open {
@@ -38,7 +48,7 @@ export class LargeOpens {
     const holder = listsGrants(command.requests);
     this.backlog.block(session);
     backlogs.size += sizeOf(command);
-    await (holder ? largeOpens.holders : largeOpens.others).run(async () => {
+    const takeTurn = async () => {
       if (this.#abandoned) return;
       if (session.ended && !session.closing) return this.backlog.discard(session);
       const start = clock.now();
@@ -48,18 +58,27 @@ export class LargeOpens {
       });
       // Redis gets as long again for everyone else, and for the clean-up that such leases bring.
       if (!holder) await sleep(clock, clock.now() - start);
-    });
+    };
+    await (holder ? largeOpens.holders : largeOpens.others).run(takeTurn, sizeOf(command));
     backlogs.size -= sizeOf(command);
   }
 
-  /** Adds one to a batch, if any is ready. Returns what to call once the batch has been tried. */
+  /** Adds up to a turn's worth of those that are ready. Returns what to call once the batch has been tried. */
   addTo(batch: Batch): (() => void) | undefined {
-    const next = this.#ready.shift();
-    if (!next) return undefined;
-    const { session, command, done } = next;
-    batch.commands.push({ sender: session, command });
-    this.backlog.unblock(session);
-    return done;
+    if (this.#ready.length === 0) return undefined;
+    let weight = 0;
+    const firstLeft = this.#ready.findIndex(({ command }, index) => {
+      weight += sizeOf(command);
+      return index > 0 && weight > TURN_WEIGHT;
+    });
+    const added = this.#ready.splice(0, firstLeft < 0 ? this.#ready.length : firstLeft);
+    for (const { session, command } of added) {
+      batch.commands.push({ sender: session, command });
+      this.backlog.unblock(session);
+    }
+    return () => {
+      for (const { done } of added) done();
+    };
   }
 
   abandon(): void {

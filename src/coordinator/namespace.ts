@@ -212,7 +212,7 @@ export class Namespace implements SessionHost {
   /** Resolves with undefined if the batch failed. */
   async #send(batch: Batch): Promise<Result | undefined> {
     // A sweep may have a large lease to end, so the two do not share a batch unless sweeps never stop.
-    const largeOpenDone = batch.sweep && !this.#sweptLast ? undefined : this.#largeOpens.addTo(batch);
+    const largeOpensDone = batch.sweep && !this.#sweptLast ? undefined : this.#largeOpens.addTo(batch);
     this.#sweptLast = batch.sweep;
     let result: Result | undefined;
     try {
@@ -226,7 +226,7 @@ export class Namespace implements SessionHost {
       this.#fail(error);
       await new Promise(setImmediate);
     }
-    largeOpenDone?.();
+    largeOpensDone?.();
     return result;
   }
 

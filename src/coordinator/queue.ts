@@ -7,6 +7,10 @@ export class Queue<Entry> {
     return this.#entries.length - this.#next;
   }
 
+  get first(): Entry | undefined {
+    return this.#entries[this.#next];
+  }
+
   push(entry: Entry): void {
     this.#entries.push(entry);
   }
