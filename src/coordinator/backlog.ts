@@ -4,9 +4,8 @@ import type { Batch, Command, Sender } from "./store.js";
 
 /** Small enough that the client, the coordinator and Redis work on different batches at once. */
 export const BATCH_COMMANDS = 128;
-/** A namespace has one batch under way at a time, so these set how many leases it can keep on a distant Redis. */
+/** A namespace has one batch under way at a time, so this sets how many leases it can keep on a distant Redis. */
 const BATCH_KEEPALIVES = 2_048;
-const BATCH_RESUME_WEIGHT = 1_024;
 /** How many commands of one stream stand in the common line. The rest join its end as those leave. */
 const FAIR_SHARE = 512;
 
@@ -27,12 +26,11 @@ interface Account {
 }
 
 /**
- * Commands that wait for a batch. Keepalives and resumes have room of their own in each, so that no burst costs anyone
- * a lease. The rest go in order of arrival, and one stream's commands always stay in order.
+ * Commands that wait for a batch. Keepalives have room of their own in each, so that no burst costs anyone a lease.
+ * The rest go in order of arrival, and one stream's commands always stay in order. Some opens wait in opens.ts instead.
  */
 export class Backlog {
   readonly #keepAlives = new Map<Source, Command>();
-  readonly #resumes = new Queue<[Account, Command]>();
   readonly #line = new Queue<[Account, Command]>();
   readonly #accounts = new Map<Source, Account>();
   #size = 0;
@@ -42,7 +40,7 @@ export class Backlog {
 
   /** How many commands are ready to go. */
   get length(): number {
-    return this.#keepAlives.size + this.#resumes.length + this.#line.length;
+    return this.#keepAlives.size + this.#line.length;
   }
 
   hasFullShare(sender: Source): boolean {
@@ -57,13 +55,7 @@ export class Backlog {
     }
     const account = this.#account(sender);
     if (command.type === "drop" || command.type === "close") this.#demoteKeepAlive(account);
-    if (command.type === "open" && sender.stream > 1) {
-      this.#resize(sizeOf(command));
-      account.blocked = true;
-      this.#resumes.push([account, command]);
-    } else {
-      this.#enqueue(account, command);
-    }
+    this.#enqueue(account, command);
   }
 
   /** Holds back the sender's commands, because its open goes to Redis by another way. */
@@ -88,21 +80,21 @@ export class Backlog {
     this.#resize(-this.#size);
   }
 
-  take(): Commands {
+  /** Begins a batch. */
+  takeKeepAlives(): Commands {
     const taken: Commands = [];
     for (const [sender, command] of this.#keepAlives) {
       if (taken.length === BATCH_KEEPALIVES) break;
       this.#keepAlives.delete(sender);
       taken.push({ sender, command });
     }
-    this.#fill(taken, this.#resumes, BATCH_RESUME_WEIGHT);
-    this.#fill(taken, this.#line, BATCH_COMMANDS);
     return taken;
   }
 
-  #fill(taken: Commands, queue: Queue<[Account, Command]>, weight: number): void {
-    for (let room = weight; room > 0; ) {
-      const entry = queue.shift();
+  /** Ends a batch, with the head of the line. */
+  addTo(taken: Commands): void {
+    for (let room = BATCH_COMMANDS; room > 0; ) {
+      const entry = this.#line.shift();
       if (!entry) return;
       const [account, command] = entry;
       const size = sizeOf(command);
@@ -111,8 +103,7 @@ export class Backlog {
       // A request for many names is long, and costs in proportion.
       if (command.type === "acquire") room -= kindAsJson(command.request.name, command.request.kind).length >> 6;
       taken.push({ sender: account.sender, command });
-      if (queue === this.#line) account.inLine--;
-      else account.blocked = false;
+      account.inLine--;
       this.#refill(account);
     }
   }

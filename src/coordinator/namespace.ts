@@ -5,9 +5,9 @@ import type { Answer } from "./calls.js";
 import type { Clock } from "./clock.js";
 import { EarliestTimer } from "./earliest-timer.js";
 import type { Peer } from "./frame.js";
-import { isLargeOpen, type LargeOpenContext, LargeOpens } from "./large-opens.js";
 import type { Limits } from "./limits.js";
 import type { Measures } from "./measures.js";
+import { type OpenContext, Opens } from "./opens.js";
 import { OperationQueue } from "./operation-queue.js";
 import type { InputOf, OperationName } from "./operations.js";
 import { recovering } from "./recovery/pause.js";
@@ -25,7 +25,7 @@ const RETRY_INTERVAL_MS = 100;
 
 type Result = BatchResult | SteadyResult;
 
-export interface NamespaceContext extends LargeOpenContext {
+export interface NamespaceContext extends OpenContext {
   store: Store;
   log: Log;
   metrics: Metrics;
@@ -53,7 +53,7 @@ export class Namespace implements SessionHost {
   readonly #waitingRoom: WaitingRoom;
   readonly #pauseLog: PauseLog;
   #backlog: Backlog;
-  #largeOpens: LargeOpens;
+  #opens: Opens;
   #lastHandle = 0;
   #route: string;
   #pumping: Promise<void> | undefined;
@@ -78,7 +78,7 @@ export class Namespace implements SessionHost {
     this.limits = context.limits;
     this.metrics = context.metrics;
     this.#backlog = new Backlog(context.backlogs);
-    this.#largeOpens = new LargeOpens(context, this.#backlog, () => this.#wake());
+    this.#opens = new Opens(context, this.#backlog, () => this.#wake());
     this.#route = context.newName();
     this.#witness = new Witness(name, context.newName(), maxTtlMs, context);
     // Only a batch may move to a new epoch, since every session must then resume.
@@ -178,11 +178,7 @@ export class Namespace implements SessionHost {
   }
 
   #enqueue(session: Session, command: Command): void {
-    if (isLargeOpen(command)) {
-      void this.#largeOpens.submit(session, command);
-      return;
-    }
-    this.#backlog.add(session, command);
+    if (!this.#opens.accept(session, command)) this.#backlog.add(session, command);
     this.#wake();
   }
 
@@ -205,14 +201,15 @@ export class Namespace implements SessionHost {
 
   #sendNext(): Promise<Result | undefined> | undefined {
     const leaving = this.#state === "leaving" && this.#witness.reporting;
-    const wanted = this.#backlog.length > 0 || this.#sweepWanted || this.#largeOpens.length > 0 || leaving;
+    const wanted = this.#backlog.length > 0 || this.#sweepWanted || this.#opens.length > 0 || leaving;
     return wanted ? this.#send(this.#nextBatch()) : undefined;
   }
 
   /** Resolves with undefined if the batch failed. */
   async #send(batch: Batch): Promise<Result | undefined> {
-    // A sweep may have a large lease to end, so the two do not share a batch unless sweeps never stop.
-    const largeOpensDone = batch.sweep && !this.#sweptLast ? undefined : this.#largeOpens.addTo(batch);
+    // A sweep may have a large lease to end, so it shares no batch with a large open unless sweeps never stop.
+    const opensDone = this.#opens.addTo(batch.commands, !batch.sweep || this.#sweptLast);
+    this.#backlog.addTo(batch.commands);
     this.#sweptLast = batch.sweep;
     let result: Result | undefined;
     try {
@@ -226,7 +223,7 @@ export class Namespace implements SessionHost {
       this.#fail(error);
       await new Promise(setImmediate);
     }
-    largeOpensDone?.();
+    opensDone?.();
     return result;
   }
 
@@ -248,7 +245,7 @@ export class Namespace implements SessionHost {
       used,
       unused: this.#unused,
       invite: mayInvite ? chooseGuest(this.#witness, this.context.store.peers()) : undefined,
-      commands: this.#backlog.take(),
+      commands: this.#backlog.takeKeepAlives(),
     });
   }
 
@@ -323,8 +320,8 @@ export class Namespace implements SessionHost {
     this.#route = this.context.newName();
     this.#backlog.abandon();
     this.#backlog = new Backlog(this.context.backlogs);
-    this.#largeOpens.abandon();
-    this.#largeOpens = new LargeOpens(this.context, this.#backlog, () => this.#wake());
+    this.#opens.abandon();
+    this.#opens = new Opens(this.context, this.#backlog, () => this.#wake());
     for (const session of [...this.#sessions.values()]) if (!this.#waitingRoom.has(session)) session.end(refusal);
   }
 

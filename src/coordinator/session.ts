@@ -150,6 +150,10 @@ export class Session implements Source {
     this.peer.end(refusal);
   }
 
+  supersede(): void {
+    this.end(new Refusal("STREAM_SUPERSEDED", "the lease has been opened with this stream number or a higher one"));
+  }
+
   endIfSilent(now: number): void {
     if (now - this.#heardAt <= this.#terms.ttlMs) return;
     // Until `opened` the client has nothing to send, so the silence is not its own.
@@ -201,7 +205,7 @@ export class Session implements Source {
         this.end(expired());
         break;
       case "superseded":
-        this.end(new Refusal("STREAM_SUPERSEDED", "the lease has been opened with this stream number or a higher one"));
+        this.supersede();
         break;
       case "too_many_leases":
         this.end(overLimit(this.host.limits, "leases"));

@@ -8,9 +8,15 @@ const acquire = (id) => ({ type: "acquire", request: { id, name: "name", noWait:
 const open = () => ({ type: "open", requests: [] });
 const keepAlive = { type: "keep_alive", number: 1 };
 
+function take(backlog) {
+  const batch = backlog.takeKeepAlives();
+  backlog.addTo(batch);
+  return batch;
+}
+
 function drain(backlog) {
   const batches = [];
-  while (backlog.length > 0) batches.push(backlog.take());
+  while (backlog.length > 0) batches.push(take(backlog));
   return batches;
 }
 
@@ -26,16 +32,15 @@ test.for(["drop", "close"])("a %s never overtakes its stream's keepalive in a fl
   expect(own.map(({ command }) => command.type)).toEqual(["keep_alive", last]);
 });
 
-test("a request waits for only a share of another stream's flood, and a keepalive or resume for none", () => {
+test("a request waits for only a share of another stream's flood, and a keepalive for none", () => {
   const backlog = new Backlog();
   const flooder = sender(1);
   for (let id = 0; id < 10_000; id++) backlog.add(flooder, acquire(id));
   backlog.add(sender(2), acquire(1));
   backlog.add(sender(3), keepAlive);
-  backlog.add(sender(4, { stream: 2 }), open());
   const batches = drain(backlog);
   const turnOf = (wanted) => batches.findIndex((batch) => batch.some(({ sender }) => sender.handle === wanted));
-  expect([2, 3, 4].map(turnOf)).toEqual([4, 0, 0]);
+  expect([2, 3].map(turnOf)).toEqual([4, 0]);
 });
 
 test("50,000 keepalives take 25 round trips, and a large lease's close has a batch to itself", () => {
@@ -47,19 +52,19 @@ test("50,000 keepalives take 25 round trips, and a large lease's close has a bat
 });
 
 test("each stream's commands leave in order, and without a flood so do everyone's", () => {
-  const step = fc.record({ from: fc.nat(3), count: fc.nat(700), take: fc.boolean() });
+  const step = fc.record({ from: fc.nat(3), count: fc.nat(700), takes: fc.boolean() });
   const property = fc.property(fc.array(step, { maxLength: 12 }), fc.boolean(), (steps, flood) => {
     const total = { size: 0 };
     const backlog = new Backlog(total);
-    const all = senders(4, { stream: flood ? 2 : 1 });
+    const all = senders(4);
     const [added, sent] = [[], []];
     for (const each of all) backlog.add(each, open());
-    for (const { from, count, take } of steps) {
+    for (const { from, count, takes } of steps) {
       for (let i = 0; i < (flood ? count : count % 40); i++) {
         backlog.add(all[from], acquire(added.length));
         added.push(`${from + 1}:${added.length}`);
       }
-      if (take) sent.push(...backlog.take());
+      if (takes) sent.push(...take(backlog));
     }
     sent.push(...drain(backlog).flat());
     const taken = sent.map(({ sender, command }) => `${sender.handle}:${command.request?.id ?? "open"}`);

@@ -42,6 +42,7 @@ export class SteppedClock {
 
 export class Stage {
   clock = new SteppedClock();
+  metrics = new Metrics();
   logs = [];
   /** Every batch that was sent. Those with no commands are answered at once, with `state`. */
   batches = [];
@@ -75,7 +76,7 @@ export class Stage {
       },
       clock: this.clock,
       log: { info: logAt("info"), warn: logAt("warn"), error: logAt("error") },
-      metrics: new Metrics(),
+      metrics: this.metrics,
       limits: { ...DEFAULT_LIMITS, ...limits },
       maxTtlMs: () => TTL,
     });

@@ -1,6 +1,7 @@
-import type { Caller } from "../calls.js";
-import type { LockState, Position, Watched } from "../operations.js";
-import { Refusal } from "../refusal.js";
+import type { Answer, Caller } from "../calls.js";
+import type { InputOf, LockState, Position, Watched } from "../operations.js";
+import { dropped, Refusal } from "../refusal.js";
+import { Semaphore } from "../semaphore.js";
 import type { Target, Watch } from "./watch.js";
 
 /** The longest that a change goes unnoticed when its hint is lost. */
@@ -8,10 +9,16 @@ const READ_INTERVAL_MS = 1_000;
 /** A little less, so that each read of an idle log renews every watch. */
 const REGISTER_INTERVAL_MS = 900;
 const REGISTERED_AT_ONCE = 1_000;
+const STARTING_AT_ONCE = 8;
+
+type Start = "startWatch" | "snapshot";
 
 /** Follows one namespace's log of changes for all of its watches on this coordinator. */
 export class Feed {
   readonly watches = new Set<Watch>();
+  readonly #turns: Semaphore;
+  /** The calls that wait for their turn, by their input. */
+  readonly #unsent = new Map<string, { askers: Watch[]; answer: Promise<unknown> }>();
   #position: Position | undefined;
   /** When the position came, by this process's clock. */
   #readAt = 0;
@@ -19,14 +26,16 @@ export class Feed {
   constructor(
     private readonly caller: Caller,
     private readonly namespace: string,
-  ) {}
+  ) {
+    this.#turns = new Semaphore(caller.clock, 250, STARTING_AT_ONCE);
+  }
 
   async serve(watch: Watch): Promise<void> {
     this.watches.add(watch);
     try {
       const start = await this.#register(watch);
       for (let cursor = "0", last = false; !last && !watch.ended; await watch.peer.idle()) {
-        const page = await this.caller.call(this.namespace, "snapshot", { ...watch.target, cursor });
+        const page = await this.#ask(watch, "snapshot", { ...watch.target, cursor });
         if (page.at.epoch !== start.epoch) throw interrupted();
         cursor = page.cursor;
         last = cursor === "0";
@@ -40,12 +49,34 @@ export class Feed {
   /** What the log delivers before this resolves is lost to the watch, and is in the pages that are read after. */
   async #register(watch: Watch): Promise<Position> {
     const maxPrefixes = this.caller.limits.watchedPrefixes;
-    const start = await this.caller.call(this.namespace, "startWatch", { ...split([watch.target]), maxPrefixes });
+    const start = await this.#ask(watch, "startWatch", { ...split([watch.target]), maxPrefixes });
     watch.from = start.revision;
     watch.registeredAt = start.now;
-    if (!this.#position) void this.#follow(start);
+    if (!this.#position) void this.#follow({ ...start });
     else if (start.epoch !== this.#position.epoch) throw interrupted();
     return start;
+  }
+
+  /**
+   * A crowd of new watches waits here. In the namespace's queue it would hold up the reading of the log until every watch
+   * had lapsed, and then they would all start again. Watches of one target share a call that has yet to be sent.
+   */
+  #ask<Name extends Start>(watch: Watch, name: Name, input: InputOf<Name>): Promise<Answer<Name>> {
+    const key = JSON.stringify([name, input]);
+    let call = this.#unsent.get(key);
+    if (!call) {
+      const askers: Watch[] = [];
+      const send = () => {
+        this.#unsent.delete(key);
+        if (askers.every(({ ended }) => ended)) throw dropped();
+        return this.caller.call(this.namespace, name, input);
+      };
+      // Not at once, since the watches that shared the last call all ask in this tick.
+      call = { askers, answer: Promise.resolve().then(() => this.#turns.run(send)) };
+      this.#unsent.set(key, call);
+    }
+    call.askers.push(watch);
+    return call.answer as Promise<Answer<Name>>;
   }
 
   async #follow(position: Position): Promise<void> {

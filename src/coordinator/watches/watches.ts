@@ -19,13 +19,14 @@ export class Watches {
     if (this.#count >= this.caller.limits.watches) throw overLimit(this.caller.limits, "watches");
     const feed = this.#feeds.get(namespace) ?? new Feed(this.caller, namespace);
     const watch = new Watch(target, peer, () => {
-      this.#count--;
+      // One that waits in its feed takes memory until its turn.
+      void served.then(() => this.#count--);
       feed.watches.delete(watch);
       if (feed.watches.size === 0) this.#feeds.delete(namespace);
     });
     this.#count++;
     this.#feeds.set(namespace, feed);
-    void feed.serve(watch);
+    const served = feed.serve(watch);
     return watch;
   }
 
