@@ -10,6 +10,8 @@ const READ_INTERVAL_MS = 1_000;
 const REGISTER_INTERVAL_MS = 900;
 const REGISTERED_AT_ONCE = 1_000;
 const STARTING_AT_ONCE = 8;
+/** About 10 ms of encoding. Then keepalives get a turn of the event loop. */
+const DELIVERED_AT_ONCE = 1_000;
 
 type Start = "startWatch" | "snapshot";
 
@@ -63,7 +65,9 @@ export class Feed {
    */
   #ask<Name extends Start>(watch: Watch, name: Name, input: InputOf<Name>): Promise<Answer<Name>> {
     const key = JSON.stringify([name, input]);
-    let call = this.#unsent.get(key);
+    // A prefix's page is long, and a crowd that got it at one moment would block the event loop.
+    const shares = !("prefix" in input);
+    let call = shares ? this.#unsent.get(key) : undefined;
     if (!call) {
       const askers: Watch[] = [];
       const send = () => {
@@ -73,7 +77,7 @@ export class Feed {
       };
       // Not at once, since the watches that shared the last call all ask in this tick.
       call = { askers, answer: Promise.resolve().then(() => this.#turns.run(send)) };
-      this.#unsent.set(key, call);
+      if (shares) this.#unsent.set(key, call);
     }
     call.askers.push(watch);
     return call.answer as Promise<Answer<Name>>;
@@ -106,18 +110,24 @@ export class Feed {
     position.now = now;
     this.#readAt = this.caller.clock.now();
     for (const watch of renewed) watch.registeredAt = now;
-    this.#deliver(changes.map((lock) => ({ lock, revision: ++position.revision })));
+    await this.#deliver(changes.map((lock) => ({ lock, revision: ++position.revision })));
     return more || stale.length > renewed.length;
   }
 
-  #deliver(changes: { lock: LockState; revision: number }[]): void {
+  async #deliver(changes: { lock: LockState; revision: number }[]): Promise<void> {
     if (changes.length === 0) return;
     const byName = new Map<string, typeof changes>();
     for (const change of changes) byName.get(change.lock.name)?.push(change) ?? byName.set(change.lock.name, [change]);
+    let delivered = 0;
     for (const watch of this.watches) {
       const { name, prefix } = watch.target;
       const own = name === undefined ? changes.filter(({ lock }) => lock.name.startsWith(prefix)) : byName.get(name);
-      if (own) watch.changes(own);
+      if (!own) continue;
+      watch.changes(own);
+      delivered += own.length;
+      if (delivered < DELIVERED_AT_ONCE) continue;
+      delivered = 0;
+      await new Promise(setImmediate);
     }
   }
 
