@@ -444,3 +444,28 @@ test("backdating cuts short no stored lease, and a far expiry makes no more than
   expect(await windowAfter(leaseFor(90_000))).toBeGreaterThan(60_000);
   expect(await windowAfter(leaseFor(HOUR_MS))).toBeLessThanOrEqual(MAX_TTL_MS + 1_000);
 });
+
+test("a job that no member remembers owes its times from the loss, even after a recovery that kept the data", async () => {
+  const namespace = new Namespace();
+  const [a, b] = await namespace.members(2);
+  const owed = async () => Object.values((await b.call("readTiming", { name: "j" })).owed);
+  expect(await owed()).toEqual([]);
+
+  await a.leave();
+  await b.catchUp();
+  const { now: beforeLoss } = await b.apply();
+  await namespace.wipe();
+  const { now: afterLoss } = await b.catchUp();
+  clock.step(2_000);
+  expect(await b.apply()).toMatchObject({ phase: "serving", outcome: "rebuilt" });
+  const [{ at }] = await owed();
+  expect([beforeLoss <= at, at <= afterLoss]).toEqual([true, true]);
+
+  clock.step(2_000);
+  await namespace.failOver();
+  expect(await b.catchUp()).toMatchObject({ phase: "serving", outcome: "kept" });
+  expect(await owed()).toEqual([{ at }]);
+  clock.step(30_000);
+  await b.apply();
+  expect(await owed()).toEqual([]);
+});

@@ -8,7 +8,7 @@ local state = require('recovery.state')
 
 local owed = {}
 
--- With no note, a job that is defined this soon after a recovery is taken to be one that was lost.
+-- With no note, a job that is defined this soon after a loss of data is taken to be one that was lost.
 local PRESUMED_MS = 30000
 
 -- A time for each schedule, since a coordinator may remember one that the job no longer has.
@@ -40,10 +40,12 @@ end
 -- Notes count only if their recovery discarded the data.
 function owed.find(name)
   local times = load(name, state.generation)
-  -- The coordinator that remembers the job may be among those that have not reported.
-  local unreported = state.rebuilding or (state.outcome == 'waited' and call.now < state.ends_at + PRESUMED_MS)
+  -- The coordinator that remembers the job may not have reported, or may have left before the loss.
+  local after_loss = state.rebuilding or (state.lost_until > 0 and call.now < state.ends_at + PRESUMED_MS)
   local job = jobs.find(name)
-  if unreported and (not job or job.undefined) then times[#times + 1] = { at = state.began_at } end
+  -- A later recovery that kept the data has moved `began_at` on. A generation's number is a time in microseconds.
+  local lost_at = math.min(state.began_at, math.floor(state.generation / 1000))
+  if after_loss and (not job or job.undefined) then times[#times + 1] = { at = lost_at } end
   return times
 end
 
